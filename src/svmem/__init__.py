@@ -1,0 +1,22 @@
+"""Watch a video of any length, keep K frames, and answer questions from them."""
+
+from svmem.errors import InputError, ModelError, StoreError, SvmemError, VideoError, VideoWarning
+from svmem.frame import Frame
+from svmem.memory import Memory
+from svmem.selectors import Observation, Selector
+from svmem.vlm import Answer, load_model
+
+__all__ = [
+    "Answer",
+    "Frame",
+    "InputError",
+    "Memory",
+    "ModelError",
+    "Observation",
+    "Selector",
+    "StoreError",
+    "SvmemError",
+    "VideoError",
+    "VideoWarning",
+    "load_model",
+]

@@ -1,0 +1,3 @@
+from svmem.cli import main
+
+main()

@@ -1,0 +1,58 @@
+"""The `svmem` command. Each subcommand parses, calls the library and prints."""
+
+import importlib.metadata
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from svmem.cli.ask import ask
+from svmem.cli.demo import demo
+from svmem.cli.output import note
+from svmem.cli.watch import watch
+from svmem.errors import SvmemError, VideoWarning
+from svmem.progress import show_progress
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(watch)
+app.command()(ask)
+app.command()(demo)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(importlib.metadata.version("svmem"))
+        raise typer.Exit
+
+
+@app.callback()
+def _svmem(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Watch a video of any length, keep K frames, and answer questions from them."""
+
+
+def main() -> None:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    warnings.simplefilter("always", VideoWarning)
+    warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+    show_progress(Console(stderr=True))
+    try:
+        app(prog_name="svmem")
+    except SvmemError as error:
+        note(f"error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        note(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)

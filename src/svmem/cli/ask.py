@@ -1,0 +1,71 @@
+"""`svmem ask`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from svmem import store
+from svmem.cli import options
+from svmem.cli.output import say_answer, say_json
+from svmem.errors import InputError
+from svmem.timecode import parse_time
+from svmem.video import Sampling, Source
+from svmem.vlm import DEFAULT_MAX_TOKENS, DEFAULT_TIMEOUT, load_model
+from svmem.vlm.prompt import check_question
+
+
+def ask(
+    sources: Annotated[
+        list[str], typer.Argument(metavar="SOURCE|DIR", help="What `watch` takes, or a saved memory.")
+    ],
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In quotes.")],
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="Ask at this time, such as 1:30.")] = None,
+    capacity: options.Capacity = None,
+    fps: options.Fps = None,
+    selector: options.SelectorName = None,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    max_images: options.MaxImages = None,
+    max_tokens: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The longest answer.")
+    ] = DEFAULT_MAX_TOKENS,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    encoder: options.EncoderName = None,
+    device: options.Device = "auto",
+    as_json: options.AsJson = False,
+) -> None:
+    """Answer a question about a video or a saved memory."""
+    check_question(question)
+    until = math.inf if at is None else math.nextafter(parse_time(at), math.inf)
+    saved = _saved_memory(sources)
+    if saved and at is not None:
+        raise InputError(f"--at needs the video: the saved memory in {saved} has no past states")
+    if saved and fps is not None:
+        raise InputError(f"--fps needs the video: the saved memory in {saved} has been sampled already")
+    memory = options.open_memory(saved, capacity, selector, encoder, device)
+    if not saved:  # say what is wrong with the input before the model takes its time to load
+        Sampling(1 if fps is None else fps)
+        for source in sources:
+            Source(source)
+
+    answerer = load_model(model, base_url=base_url, device=device, timeout=timeout)
+    if not saved:
+        memory.watch(sources, fps=fps, until=until)
+    answer = memory.ask(question, model=answerer, max_images=max_images, max_tokens=max_tokens)
+    if as_json:
+        frames = [{"time": frame.time} for frame in answer.frames]
+        say_json({"answer": answer.text, "frames": frames, "seen": memory.seen, "model": answerer.name})
+    else:
+        say_answer(answer)
+
+
+def _saved_memory(sources: list[str]) -> Path | None:
+    path = Path(sources[0]).expanduser()
+    folder = path.parent if path.name == store.MANIFEST else path
+    if not sources[0] or not folder.is_dir() or not store.is_memory(folder):
+        return None
+    if len(sources) > 1:
+        raise InputError(f"a saved memory is asked on its own; is the question in quotes? Got {sources[1]!r}")
+    return folder

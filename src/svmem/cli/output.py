@@ -1,0 +1,34 @@
+"""Printing. Results go to standard output, and all else to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+
+from svmem.frame import Frame
+from svmem.vlm import Answer
+from svmem.vlm.prompt import time_labels
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "") -> None:
+    """A model's answer or a file's name must neither steer the terminal nor fail to print."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(_CONTROL_CHARACTERS.sub("", text).encode(encoding, "replace").decode(encoding), flush=True)
+
+
+def note(text: str) -> None:
+    print(_CONTROL_CHARACTERS.sub("", text), file=sys.stderr, flush=True)
+
+
+def say_json(document: object) -> None:
+    print(json.dumps(document), flush=True)
+
+
+def listed_times(frames: Sequence[Frame]) -> str:
+    return " ".join(time_labels([frame.time for frame in frames]))
+
+
+def say_answer(answer: Answer) -> None:
+    say(f"{answer.text}\n\nFrom {len(answer.frames)} frames: {listed_times(answer.frames)}")

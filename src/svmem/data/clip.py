@@ -1,0 +1,87 @@
+"""One video at 1 frame per second, with what has been worked out about it."""
+
+import json
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import av
+import numpy as np
+import safetensors.numpy
+
+from svmem.cache import Cache
+from svmem.encoder import INPUT_SIDE, Encoder, thumbnail
+from svmem.frame import Frame
+from svmem.hub import model_version
+from svmem.observation import Observation
+from svmem.prefetch import prefetched_batches
+from svmem.video import Sampling, Source
+
+# Raise it whenever a change to svmem.video alters which pixels a sample has.
+_DECODING_VERSION = 1
+
+
+class Clip:
+    """A sample is named by its whole second, which is also the time that selectors are given."""
+
+    def __init__(self, path: Path, cache: Cache) -> None:
+        self.path = path
+        self.cache = cache
+        self._source = Source(path)
+
+    @cached_property
+    def key(self) -> list[object]:
+        """The content, and how it is sampled and decoded."""
+        return [self._source.digest(), "1 fps", _DECODING_VERSION, av.ffmpeg_version_info]
+
+    @cached_property
+    def seconds(self) -> list[int]:
+        """The seconds that have a frame."""
+        if (stored := self.cache.get("seconds", self.key)) is None:
+            stored = self._store_seconds([int(frame.time) for frame in self.frames()])
+        return json.loads(stored)
+
+    @property
+    def length(self) -> int:
+        return self.seconds[-1] + 1
+
+    def frames(self, seconds: Collection[int] | None = None) -> Iterator[Frame]:
+        """Decode the given seconds, or all."""
+        if seconds is None:
+            yield from (Frame(int(time), picture) for time, picture in self._source.samples(Sampling()))
+        elif seconds:
+            last = max(seconds)
+            for time, picture in self._source.samples(Sampling(first_interval=min(seconds))):
+                if int(time) in seconds:
+                    yield Frame(int(time), picture)
+                if time >= last:
+                    return
+
+    def observations(self, encoder: Encoder | None) -> list[Observation]:
+        """With no encoder they hold only times."""
+        if encoder is None:
+            return [Observation(second) for second in self.seconds]
+        key = [self.key, model_version(encoder.name), encoder.runtime, INPUT_SIDE]
+        if (stored := self.cache.get("features", key)) is None:
+            stored = self._encode(encoder)
+            self.cache.put("features", key, stored)
+        arrays = safetensors.numpy.load(stored)
+        return list(map(Observation, self.seconds, arrays["features"], arrays["sharpness"].tolist()))
+
+    def _encode(self, encoder: Encoder) -> bytes:
+        thumbnails = ((frame.time, thumbnail(frame.picture)) for frame in self.frames())
+        observations = []
+        for batch in prefetched_batches(thumbnails, encoder.batch_size):
+            observations += encoder.observe([time for time, _ in batch], [pixels for _, pixels in batch])
+        self._store_seconds([int(observation.time) for observation in observations])
+        return safetensors.numpy.save(
+            {
+                "features": np.stack([observation.feature for observation in observations]),
+                "sharpness": np.array([observation.sharpness for observation in observations]),
+            }
+        )
+
+    def _store_seconds(self, seconds: list[int]) -> bytes:
+        stored = json.dumps(seconds).encode()
+        self.cache.put("seconds", self.key, stored)
+        return stored

@@ -1,0 +1,35 @@
+"""Frames to features, by one tuned path for each kind of hardware."""
+
+import importlib.util
+import json
+from functools import lru_cache
+
+from svmem.encoder.base import INPUT_SIDE, Encoder, thumbnail
+from svmem.errors import ModelError
+from svmem.hardware import resolve_device
+from svmem.hub import loading, model_file
+
+__all__ = ["DEFAULT_ENCODER", "INPUT_SIDE", "Encoder", "load_encoder", "thumbnail"]
+
+DEFAULT_ENCODER = "facebook/dinov2-small"
+
+
+@lru_cache(maxsize=2)
+def load_encoder(name: str = DEFAULT_ENCODER, device: str = "auto") -> Encoder:
+    """A DINOv2 or DINOv3 model by Hub name or folder. Memories in one process share it."""
+    device = resolve_device(device)
+    with loading("encoder", name):
+        config = json.loads(model_file(name, "config.json").read_bytes())
+        kind = config.get("model_type") or config.get("architecture", "unknown")
+        if "dinov2" not in kind and "dinov3" not in kind:
+            raise ModelError(f"the encoder must be a DINOv2 or DINOv3 model, but {name!r} is {kind}")
+
+        if device == "cpu" and importlib.util.find_spec("openvino"):
+            from svmem.encoder.openvino_encoder import OpenVinoEncoder
+
+            if OpenVinoEncoder.supports(config):
+                return OpenVinoEncoder(name, config)
+
+        from svmem.encoder.torch_encoder import TorchEncoder
+
+        return TorchEncoder(name, device)

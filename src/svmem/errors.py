@@ -1,0 +1,49 @@
+"""What svmem raises and warns about. Every message is written for the user."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+
+class SvmemError(Exception):
+    """A problem that the user can fix."""
+
+
+class InputError(SvmemError, ValueError):
+    """A bad argument, option or row of data."""
+
+
+class VideoError(SvmemError):
+    """A source that cannot be read as video."""
+
+
+class ModelError(SvmemError):
+    """A model or server that cannot be loaded, reached or understood."""
+
+
+class StoreError(SvmemError):
+    """A memory folder that cannot be read or written."""
+
+
+class VideoWarning(UserWarning):
+    """Part of a source was lost; the rest was kept."""
+
+
+def first_problem(error: ValidationError) -> str:
+    """One line for pydantic's report, such as `capacity: Input should be a valid integer`."""
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import of an optional dependency into its install command."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SvmemError(
+            f"{error.name} is not installed. In svmem's source folder, run: pip install '.[{extra}]'"
+        ) from error

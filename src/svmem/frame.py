@@ -1,0 +1,115 @@
+"""A picture and its time."""
+
+import io
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from svmem.errors import InputError
+from svmem.limits import MAX_KEPT_SIDE, MAX_SOURCE_PIXELS
+
+Pixels = NDArray[np.uint8]
+Size = tuple[int, int]
+
+
+class Picture(Protocol):
+    """Upright pixels that are converted only on demand, as most frames are never kept."""
+
+    @property
+    def size(self) -> Size: ...
+
+    def render(self, size: Size) -> Image.Image:
+        """The whole picture in RGB, stretched to `size`."""
+
+
+class StillPicture:
+    """A picture from a PIL image or an array. It owns a copy, since cameras reuse their buffers."""
+
+    def __init__(self, image: Image.Image | Pixels) -> None:
+        if not isinstance(image, Image.Image):
+            image = Image.fromarray(_checked_array(image))
+        check_size(image.size)
+        self._image = _to_rgb(ImageOps.exif_transpose(image))
+        self._image.info.clear()
+
+    @property
+    def size(self) -> Size:
+        return self._image.size
+
+    def render(self, size: Size) -> Image.Image:
+        if size == self.size:
+            return self._image
+        return self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
+
+
+class Frame:
+    """A real frame of the stream: `time` in seconds from the start, and `image` in RGB."""
+
+    def __init__(self, time: float, picture: Picture, jpeg: bytes | None = None) -> None:
+        self.time = time
+        self.picture = picture
+        self._jpeg = jpeg
+
+    @classmethod
+    def from_jpeg(cls, time: float, jpeg: bytes) -> "Frame":
+        return cls(time, StillPicture(Image.open(io.BytesIO(jpeg), formats=["JPEG"])), jpeg)
+
+    @cached_property
+    def image(self) -> Image.Image:
+        return self.picture.render(fit_within(self.picture.size, MAX_KEPT_SIDE))
+
+    @property
+    def jpeg(self) -> bytes:
+        """Encoded once, so that saving and loading again loses nothing further."""
+        if self._jpeg is None:
+            self._jpeg = encode_jpeg(self.image)
+        return self._jpeg
+
+    def shrink_to_cap(self) -> None:
+        """Let go of an oversized source picture before the frame is held for long."""
+        if max(self.picture.size) > MAX_KEPT_SIDE:
+            self.picture = StillPicture(self.image)
+            del self.image
+
+    def __repr__(self) -> str:
+        width, height = fit_within(self.picture.size, MAX_KEPT_SIDE)
+        return f"Frame(time={self.time:g}, size={width}x{height})"
+
+
+def fit_within(size: Size, longest_side: int) -> Size:
+    scale = min(1.0, longest_side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def encode_jpeg(image: Image.Image, comment: bytes = b"") -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=92, subsampling="4:4:4", comment=comment)
+    return buffer.getvalue()
+
+
+def check_size(size: Size) -> None:
+    if not 0 < size[0] * size[1] <= MAX_SOURCE_PIXELS:
+        raise InputError(
+            f"the picture is {size[0]}x{size[1]}; the limit is 1 to {MAX_SOURCE_PIXELS:,} pixels"
+        )
+
+
+def _checked_array(array: object) -> Pixels:
+    if not isinstance(array, np.ndarray):
+        raise InputError(f"a frame must be a PIL image or an RGB uint8 array, not {type(array).__name__}")
+    if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or not array.size:
+        raise InputError(
+            f"a frame must be an RGB uint8 array of shape (height, width, 3), not {array.dtype} {array.shape}"
+        )
+    return array
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I;16"):  # Pillow would clip these to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,0 +1,8 @@
+"""Stated limits. docs/cli.md lists them for users."""
+
+MAX_CAPACITY = 256
+MAX_SOURCE_PIXELS = 64_000_000
+MAX_KEPT_SIDE = 1920
+MIN_FPS = 0.001
+MAX_FPS = 120
+MAX_QUESTION_CHARACTERS = 8000

@@ -1,0 +1,16 @@
+"""What a selector is told about a frame."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Observation:
+    time: float
+    """Seconds from the start of the stream."""
+    feature: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    """The encoder's class token at unit length. Empty for a selector that needs no features."""
+    sharpness: float = 0.0
+    """Mean absolute Laplacian of the 224 x 224 grey picture, on a scale of 0 to 255."""

@@ -1,0 +1,72 @@
+"""The bookkeeping of selectors in which each slot stands for a cluster of frames."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmem.observation import Observation
+from svmem.selectors.base import Selector
+
+Floats = NDArray[np.float64]
+
+
+class ClusterSelector(Selector):
+    """Each slot has a real frame, a mass (the frames that it stands for) and their centroid.
+
+    The incoming frame joins as row K of these arrays, with mass 1, and one pair is merged.
+    """
+
+    saved: ClassVar[tuple[str, ...]] = ("features", "sharpness", "centroids", "masses")
+
+    def __init__(self, capacity: int, seed: int = 0) -> None:
+        super().__init__(capacity, seed)
+        self.features = np.zeros((self.capacity + 1, 0), np.float32)
+        self.centroids: Floats = np.zeros((self.capacity + 1, 0))
+        self.sharpness: Floats = np.zeros(self.capacity + 1)
+        self.masses: Floats = np.zeros(self.capacity + 1)
+
+    @abstractmethod
+    def pick_pair(self, times: list[float]) -> tuple[int, int]:
+        """Of the K + 1 rows: the one whose frame stays, and the one that is merged into it."""
+
+    def admit(self, frame: Observation) -> bool:
+        if not self.times:
+            self.features = np.zeros((self.capacity + 1, len(frame.feature)), np.float32)
+            self.centroids = np.zeros(self.features.shape)
+        self.seat(len(self.times), frame)
+        return True
+
+    def choose(self, frame: Observation) -> int | None:
+        self.seat(self.capacity, frame)
+        return self.merge(*self.pick_pair([*self.times, frame.time]))
+
+    def seat(self, row: int, frame: Observation) -> None:
+        self.features[row] = self.centroids[row] = frame.feature
+        self.sharpness[row], self.masses[row] = frame.sharpness, 1
+
+    def merge(self, kept: int, dropped: int) -> int | None:
+        """Merge two rows, and return the slot that the incoming frame takes, if any."""
+        self.centroids[kept] = self.joint_centroid(kept, dropped)
+        self.masses[kept] += self.masses[dropped]
+        if dropped == self.capacity:
+            return None
+        for rows in (self.features, self.sharpness, self.centroids, self.masses):
+            rows[dropped] = rows[self.capacity]
+        return dropped
+
+    def joint_centroid(self, first: int, second: int) -> Floats:
+        share = self.masses[second] / (self.masses[first] + self.masses[second])
+        return self.centroids[first] + share * (self.centroids[second] - self.centroids[first])
+
+
+def ward_costs(centroids: Floats, weights: Floats) -> Floats:
+    """What merging each pair would add to the weighted squared error. Infinite on the diagonal."""
+    products = centroids @ centroids.T
+    lengths = products.diagonal()
+    distances = lengths[:, None] + lengths - 2 * products
+    distances[distances < 1e-10] = 0  # rounding must not break the ties of a still picture
+    costs = np.outer(weights, weights) / (weights[:, None] + weights) * distances
+    np.fill_diagonal(costs, np.inf)
+    return costs

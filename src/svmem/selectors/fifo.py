@@ -1,0 +1,11 @@
+"""The newest K frames."""
+
+from svmem.observation import Observation
+from svmem.selectors.base import Selector
+
+
+class Fifo(Selector):
+    needs_features = False
+
+    def choose(self, frame: Observation) -> int:
+        return self.times.index(min(self.times))

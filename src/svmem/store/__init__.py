@@ -1,0 +1,16 @@
+"""A memory on disk. docs/architecture.md describes the folder."""
+
+from svmem.store.folder import CONTACT_SHEET, MANIFEST, check_free, frame_path, is_memory, load, save
+from svmem.store.manifest import Settings, Snapshot
+
+__all__ = [
+    "CONTACT_SHEET",
+    "MANIFEST",
+    "Settings",
+    "Snapshot",
+    "check_free",
+    "frame_path",
+    "is_memory",
+    "load",
+    "save",
+]

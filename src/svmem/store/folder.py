@@ -1,0 +1,171 @@
+"""Reading and writing a memory folder.
+
+Frames are named after their content and never rewritten, so replacing `memory.json` is the one
+step that commits a save. The name also proves that svmem wrote a file, before it removes one.
+"""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import safetensors.numpy
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+from safetensors import SafetensorError
+
+from svmem.errors import StoreError, first_problem
+from svmem.files import TEMPORARY_PREFIX, sync_folder, write_atomically
+from svmem.frame import Frame
+from svmem.store.contact_sheet import contact_sheet_jpeg, is_contact_sheet
+from svmem.store.manifest import FORMAT, FRAME_PATH, VERSION, FrameEntry, Header, Manifest, Snapshot
+
+MANIFEST = "memory.json"
+CONTACT_SHEET = "contact-sheet.jpg"
+_LOCK = ".svmem.lock"
+_LOCK_WAIT_SECONDS = 30
+_READ_TRIES = 20
+
+
+def is_memory(folder: Path) -> bool:
+    return (folder / MANIFEST).exists()
+
+
+def frame_path(frame: Frame) -> str:
+    return f"frames/{frame.time:010.3f}s-{_digest(frame.jpeg)}.jpg"
+
+
+def check_free(folder: Path, revision: str | None, overwrite: bool) -> None:
+    """Refuse to replace anything but the `revision` that the caller itself loaded or saved."""
+    if folder.exists() and not folder.is_dir():
+        raise StoreError(f"{folder} is a file, not a folder")
+    if is_memory(folder) and not overwrite and _digest((folder / MANIFEST).read_bytes()) != revision:
+        if revision:
+            raise StoreError(f"something else has changed the memory in {folder}; it was left as it is")
+        raise StoreError(
+            f"{folder} already holds a memory; go on with --resume, or replace it with --overwrite"
+        )
+    if (folder / CONTACT_SHEET).exists() and not is_contact_sheet(folder / CONTACT_SHEET):
+        raise StoreError(
+            f"{folder / CONTACT_SHEET} was not written by svmem; move it, or choose another folder"
+        )
+
+
+def save(snapshot: Snapshot, folder: Path, revision: str | None, overwrite: bool) -> str:
+    """Return the new revision."""
+    try:
+        check_free(folder, revision, overwrite)
+        (folder / "frames").mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK, timeout=_LOCK_WAIT_SECONDS):
+            check_free(folder, revision, overwrite)
+            try:
+                return _commit(snapshot, folder)
+            finally:
+                with suppress(OSError):
+                    _sweep(folder)
+    except Timeout:
+        raise StoreError(f"another process is writing to {folder}") from None
+    except OSError as error:
+        raise StoreError(f"cannot save to {folder}: {error.strerror}") from error
+
+
+def load(folder: Path) -> tuple[Snapshot, str]:
+    """Return the memory and its revision. Safe while another process saves."""
+    if not is_memory(folder):
+        raise StoreError(f"{folder} holds no memory: it has no {MANIFEST}")
+    try:
+        text = (folder / MANIFEST).read_bytes()
+        for _ in range(_READ_TRIES):
+            with suppress(FileNotFoundError):
+                return _read(text, folder), _digest(text)
+            text = (folder / MANIFEST).read_bytes()  # a newer save may have swept a frame away
+        return _read(text, folder), _digest(text)
+    except OSError as error:
+        raise StoreError(f"cannot read {error.filename or folder}: {error.strerror or error}") from error
+
+
+def _commit(snapshot: Snapshot, folder: Path) -> str:
+    def entry(frame: Frame) -> FrameEntry:
+        path = frame_path(frame)
+        if not _is_intact(folder, path):
+            write_atomically(folder / path, frame.jpeg)
+        return FrameEntry(time=frame.time, path=path)
+
+    manifest = Manifest(
+        format=FORMAT,
+        version=VERSION,
+        seen=int(snapshot.state["seen"]),
+        frames=[entry(frame) for frame in snapshot.frames],
+        newest=entry(snapshot.newest) if snapshot.newest else None,
+        settings=snapshot.settings,
+        bookmarks=snapshot.bookmarks,
+        state=base64.b64encode(safetensors.numpy.save(snapshot.state)),
+    )
+    sync_folder(folder / "frames")
+    text = manifest.model_dump_json(indent=2).encode()
+    write_atomically(folder / CONTACT_SHEET, contact_sheet_jpeg(snapshot))
+    write_atomically(folder / MANIFEST, text)
+    sync_folder(folder)
+    return _digest(text)
+
+
+def _sweep(folder: Path) -> None:
+    """Remove svmem's own files that the manifest does not list, also those that a killed save left."""
+    listed: Collection[str] = ()
+    if is_memory(folder):
+        try:
+            listed = {entry.path for entry in _parse((folder / MANIFEST).read_bytes(), folder).entries}
+        except StoreError:
+            return
+    for path in [*folder.iterdir(), *(folder / "frames").iterdir()]:
+        name = path.relative_to(folder).as_posix()
+        if path.name.startswith(TEMPORARY_PREFIX) or (name not in listed and _is_intact(folder, name)):
+            path.unlink()
+
+
+def _read(text: bytes, folder: Path) -> Snapshot:
+    manifest = _parse(text, folder)
+    frames = {}
+    for entry in manifest.entries:
+        jpeg = (folder / entry.path).read_bytes()
+        if not entry.path.endswith(f"-{_digest(jpeg)}.jpg"):
+            raise StoreError(f"{folder / entry.path} is damaged: it is not the picture that was saved")
+        frames[entry.time] = Frame.from_jpeg(entry.time, jpeg)
+    try:
+        state = safetensors.numpy.load(manifest.state)
+        consistent = sorted(state["times"].tolist()) == [entry.time for entry in manifest.frames]
+    except (SafetensorError, KeyError, TypeError):
+        consistent = False
+    if not consistent or len(manifest.frames) > manifest.settings.capacity:
+        raise StoreError(f"{folder / MANIFEST} is damaged: its state does not match its frames")
+    kept = [frames[entry.time] for entry in manifest.frames]
+    newest = frames[manifest.newest.time] if manifest.newest else None
+    return Snapshot(manifest.settings, kept, newest, manifest.bookmarks, state)
+
+
+def _parse(text: bytes, folder: Path) -> Manifest:
+    try:
+        document = json.loads(text)
+        header = Header.model_validate(document)
+        if header.format != FORMAT:
+            raise StoreError(f"{folder / MANIFEST} is not an svmem memory")
+        if header.version != VERSION:
+            raise StoreError(
+                f"{folder / MANIFEST} has format version {header.version}, and this svmem reads {VERSION}; upgrade svmem"
+            )
+        return Manifest.model_validate(document)
+    except ValueError as error:
+        problem = first_problem(error) if isinstance(error, ValidationError) else error
+        raise StoreError(f"{folder / MANIFEST} is damaged or not an svmem memory ({problem})") from None
+
+
+def _is_intact(folder: Path, path: str) -> bool:
+    match = re.fullmatch(FRAME_PATH, path)
+    return bool(match and (folder / path).is_file() and _digest((folder / path).read_bytes()) == match[1])
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
