@@ -92,9 +92,7 @@ def encode_jpeg(image: Image.Image, comment: bytes = b"") -> bytes:
 
 def check_size(size: Size) -> None:
     if not 0 < size[0] * size[1] <= MAX_SOURCE_PIXELS:
-        raise InputError(
-            f"the picture is {size[0]}x{size[1]}; the limit is 1 to {MAX_SOURCE_PIXELS:,} pixels"
-        )
+        raise InputError(f"the picture is {size[0]}x{size[1]}; the limit is 1 to {MAX_SOURCE_PIXELS:,} pixels")
 
 
 def _checked_array(array: object) -> Pixels:

@@ -138,12 +138,8 @@ class Memory:
         path = Path(folder).expanduser()
         with self._lock:
             bookmarks = list(self._bookmarks)
-            snapshot = store.Snapshot(
-                self.settings, self.frames, self.newest, bookmarks, self._selector.state()
-            )
-        self._revisions[path.resolve()] = store.save(
-            snapshot, path, self._revisions.get(path.resolve()), overwrite
-        )
+            snapshot = store.Snapshot(self.settings, self.frames, self.newest, bookmarks, self._selector.state())
+        self._revisions[path.resolve()] = store.save(snapshot, path, self._revisions.get(path.resolve()), overwrite)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, device: str = "auto") -> "Memory":

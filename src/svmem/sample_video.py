@@ -39,18 +39,14 @@ def write_sample_video(path: Path) -> None:
 def gate_sign(gate: str, size: tuple[int, int]) -> Image.Image:
     sign = Image.new("RGB", size, "#ffcc00")
     centre = (size[0] / 2, size[1] / 2)
-    ImageDraw.Draw(sign).text(
-        centre, f"GATE {gate}", "black", font(size[0] // 6), anchor="mm", stroke_width=2
-    )
+    ImageDraw.Draw(sign).text(centre, f"GATE {gate}", "black", font(size[0] // 6), anchor="mm", stroke_width=2)
     return sign
 
 
 def _slow_zoom(name: str, seconds: int) -> Iterator[Image.Image]:
     with needs_extra("demo"):
         from skimage import data
-    photo = (
-        gate_sign(GATE, _SIZE) if name == "sign" else Image.fromarray(getattr(data, name)()).convert("RGB")
-    )
+    photo = gate_sign(GATE, _SIZE) if name == "sign" else Image.fromarray(getattr(data, name)()).convert("RGB")
     photo = ImageOps.fit(photo, _SIZE, centering=(0.5, 0.2))
     for step in range(seconds * _FPS):
         x, y = (side * 0.005 * step / _FPS for side in _SIZE)

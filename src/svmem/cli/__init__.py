@@ -16,9 +16,7 @@ from svmem.cli.watch import watch
 from svmem.errors import SvmemError, VideoWarning
 from svmem.progress import show_progress
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(watch)
 app.command()(ask)
 app.command()(demo)
@@ -32,9 +30,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _svmem(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Watch a video of any length, keep K frames, and answer questions from them."""
 

@@ -17,9 +17,7 @@ from svmem.vlm.prompt import check_question
 
 
 def ask(
-    sources: Annotated[
-        list[str], typer.Argument(metavar="SOURCE|DIR", help="What `watch` takes, or a saved memory.")
-    ],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE|DIR", help="What `watch` takes, or a saved memory.")],
     question: Annotated[str, typer.Argument(metavar="QUESTION", help="In quotes.")],
     at: Annotated[str | None, typer.Option(metavar="TIME", help="Ask at this time, such as 1:30.")] = None,
     capacity: options.Capacity = None,
@@ -28,9 +26,7 @@ def ask(
     model: options.ModelName = None,
     base_url: options.BaseUrl = None,
     max_images: options.MaxImages = None,
-    max_tokens: Annotated[
-        int, typer.Option(min=1, metavar="N", help="The longest answer.")
-    ] = DEFAULT_MAX_TOKENS,
+    max_tokens: Annotated[int, typer.Option(min=1, metavar="N", help="The longest answer.")] = DEFAULT_MAX_TOKENS,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",

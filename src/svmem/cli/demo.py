@@ -20,9 +20,7 @@ from svmem.vlm.prompt import check_question
 
 
 def demo(
-    video: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Your own video, in place of the sample.")
-    ] = None,
+    video: Annotated[str | None, typer.Option(metavar="FILE", help="Your own video, in place of the sample.")] = None,
     question: Annotated[str | None, typer.Option(metavar="TEXT", help="Your own question.")] = None,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR")] = Path("demo-output"),
 ) -> None:

@@ -24,9 +24,7 @@ SelectorName = Annotated[
 ]
 EncoderName = Annotated[
     str | None,
-    typer.Option(
-        "--encoder", metavar="NAME", help=f"A DINOv2 or DINOv3 name or folder. [default: {DEFAULT_ENCODER}]"
-    ),
+    typer.Option("--encoder", metavar="NAME", help=f"A DINOv2 or DINOv3 name or folder. [default: {DEFAULT_ENCODER}]"),
 ]
 Device = Annotated[str, typer.Option("--device", metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")]
 ModelName = Annotated[
@@ -34,17 +32,13 @@ ModelName = Annotated[
 ]
 BaseUrl = Annotated[
     str | None,
-    typer.Option(
-        "--base-url", metavar="URL", help="An OpenAI-compatible server. Its key goes in SVMEM_API_KEY."
-    ),
+    typer.Option("--base-url", metavar="URL", help="An OpenAI-compatible server. Its key goes in SVMEM_API_KEY."),
 ]
 MaxImages = Annotated[
     int | None,
     typer.Option("--max-images", min=1, metavar="N", help="Tile the frames into at most N sheets."),
 ]
-Timeout = Annotated[
-    float, typer.Option("--timeout", metavar="SECONDS", help="How long to wait for the server.")
-]
+Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="How long to wait for the server.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -64,7 +58,5 @@ def open_memory(
         ("--encoder", encoder and canonical_name(encoder), memory.settings.encoder),
     ):
         if None not in (given, stored) and given != stored:
-            raise InputError(
-                f"the memory in {saved} was made with {option} {stored}, and cannot change to {given}"
-            )
+            raise InputError(f"the memory in {saved} was made with {option} {stored}, and cannot change to {given}")
     return memory

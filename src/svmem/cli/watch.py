@@ -23,18 +23,12 @@ def watch(
         list[str],
         typer.Argument(metavar="SOURCE...", help="Video files, folders of numbered images, or - for a pipe."),
     ],
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Save the memory here.")
-    ] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="DIR", help="Save the memory here.")] = None,
     capacity: options.Capacity = None,
     fps: options.Fps = None,
     selector: options.SelectorName = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Stop before this time, such as 1:30.")
-    ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the memory in DIR, if there is one.")
-    ] = False,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Stop before this time, such as 1:30.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the memory in DIR, if there is one.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the memory in DIR.")] = False,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
@@ -57,9 +51,7 @@ def watch(
     saver = _Saver(memory, output, overwrite)
     with deferred_interrupts() as interruption:
         try:
-            memory.watch(
-                sources, fps=fps, until=end, resume=resume, stop=interruption, on_frame=saver.save_if_due
-            )
+            memory.watch(sources, fps=fps, until=end, resume=resume, stop=interruption, on_frame=saver.save_if_due)
         finally:
             saver.save()
     _print_result(memory, output, as_json)

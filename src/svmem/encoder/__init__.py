@@ -1,9 +1,9 @@
 """Frames to features, by one tuned path for each kind of hardware."""
 
-import importlib.util
 import json
 from functools import lru_cache
 
+from svmem import graphs
 from svmem.encoder.base import INPUT_SIDE, Encoder, thumbnail
 from svmem.errors import ModelError
 from svmem.hardware import resolve_device
@@ -24,7 +24,7 @@ def load_encoder(name: str = DEFAULT_ENCODER, device: str = "auto") -> Encoder:
         if "dinov2" not in kind and "dinov3" not in kind:
             raise ModelError(f"the encoder must be a DINOv2 or DINOv3 model, but {name!r} is {kind}")
 
-        if device == "cpu" and importlib.util.find_spec("openvino"):
+        if graphs.suit(device):
             from svmem.encoder.openvino_encoder import OpenVinoEncoder
 
             if OpenVinoEncoder.supports(config):

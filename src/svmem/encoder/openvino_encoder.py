@@ -7,18 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from svmem.encoder.base import INPUT_SIDE, Encoder
-from svmem.encoder.dinov2_graph import build_dinov2
-from svmem.encoder.openvino_runtime import openvino
+from svmem.encoder.base import INPUT_SIDE, PIXEL_MEAN, PIXEL_STD, Encoder
 from svmem.frame import Pixels
+from svmem.graphs.dinov2 import build_dinov2
+from svmem.graphs.runtime import compile_graph, describe
 from svmem.hub import model_file
 
 
 class OpenVinoEncoder(Encoder):
-    """Spreads a batch over the cores, a frame to each, so a frame's features never depend on its batch.
-
-    OpenVINO picks bfloat16 on processors that have it, and float32 on the rest.
-    """
+    """Spreads a batch over the cores, a frame to each, so a frame's features never depend on its batch."""
 
     @staticmethod
     def supports(config: dict[str, Any]) -> bool:
@@ -33,16 +30,12 @@ class OpenVinoEncoder(Encoder):
 
     def __init__(self, name: str, config: dict[str, Any]) -> None:
         weights = load_file(model_file(name, "model.safetensors"))
-        graph = build_dinov2(config, {key.removeprefix("dinov2."): value for key, value in weights.items()})
-        core = openvino.Core()
-        _, cores = core.get_property("CPU", "RANGE_FOR_STREAMS")
-        settings = {"NUM_STREAMS": min(cores, self.batch_size), "ENABLE_CPU_PINNING": False}
-        model = core.compile_model(graph, "CPU", settings)
+        weights = {key.removeprefix("dinov2."): value for key, value in weights.items()}
+        model = compile_graph(build_dinov2(config, weights, INPUT_SIDE, PIXEL_MEAN, PIXEL_STD), self.batch_size)
         self._requests = [model.create_infer_request() for _ in range(self.batch_size)]
         self._lock = threading.Lock()
         self.name = name
-        precision = model.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        self.runtime = f"openvino {openvino.__version__.partition('-')[0]} cpu {precision}"
+        self.runtime = describe(model)
 
     def class_tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
         tokens = []

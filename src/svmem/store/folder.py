@@ -45,13 +45,9 @@ def check_free(folder: Path, revision: str | None, overwrite: bool) -> None:
     if is_memory(folder) and not overwrite and _digest((folder / MANIFEST).read_bytes()) != revision:
         if revision:
             raise StoreError(f"something else has changed the memory in {folder}; it was left as it is")
-        raise StoreError(
-            f"{folder} already holds a memory; go on with --resume, or replace it with --overwrite"
-        )
+        raise StoreError(f"{folder} already holds a memory; go on with --resume, or replace it with --overwrite")
     if (folder / CONTACT_SHEET).exists() and not is_contact_sheet(folder / CONTACT_SHEET):
-        raise StoreError(
-            f"{folder / CONTACT_SHEET} was not written by svmem; move it, or choose another folder"
-        )
+        raise StoreError(f"{folder / CONTACT_SHEET} was not written by svmem; move it, or choose another folder")
 
 
 def save(snapshot: Snapshot, folder: Path, revision: str | None, overwrite: bool) -> str:
@@ -153,9 +149,7 @@ def _parse(text: bytes, folder: Path) -> Manifest:
         if header.format != FORMAT:
             raise StoreError(f"{folder / MANIFEST} is not an svmem memory")
         if header.version != VERSION:
-            raise StoreError(
-                f"{folder / MANIFEST} has format version {header.version}, and this svmem reads {VERSION}; upgrade svmem"
-            )
+            raise StoreError(f"{folder / MANIFEST} has format version {header.version}, not {VERSION}; upgrade svmem")
         return Manifest.model_validate(document)
     except ValueError as error:
         problem = first_problem(error) if isinstance(error, ValidationError) else error

@@ -39,9 +39,7 @@ class Bitstream:
         if self._codec != "hevc":
             return self._codec in ("h264", "mpeg1video", "mpeg2video")
         # In HEVC, "unreferenced" only means within the frame's own temporal layer.
-        pictures = (
-            header for header in self._nal_headers(packet) if header[0] >> 1 < _HEVC_FIRST_NON_PICTURE
-        )
+        pictures = (header for header in self._nal_headers(packet) if header[0] >> 1 < _HEVC_FIRST_NON_PICTURE)
         layer = next(pictures, b"\0\0")[1] & 7
         self._top_temporal_layer = max(layer, self._top_temporal_layer)
         return layer == self._top_temporal_layer

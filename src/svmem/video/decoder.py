@@ -42,13 +42,12 @@ class Decoder:
         self._codec.thread_type = av.codec.context.ThreadType.AUTO
         self._codec.options = {"max_pixels": str(MAX_SOURCE_PIXELS)}
         self._bitstream = Bitstream(self._codec)
-        self._clock = Clock(
-            container.packets(), self._time_base, container.frame_rate, container.longest_pause
-        )
+        self._clock = Clock(container.packets(), self._time_base, container.frame_rate, container.longest_pause)
         self._origin: int | None = None
         self._next_interval = sampling.first_interval
         self._careful_packets = 0
         self._shown_out_of_order = False
+        self._awaited: deque[int] = deque()
 
     def __iter__(self) -> Iterator[tuple[Fraction, VideoFrame]]:
         # Frames always leave a decoder in the right order, even if they carry each other's stamps.
@@ -67,6 +66,9 @@ class Decoder:
             ticks = frame.pts if frame.pts is not None else previous or 0
             self._shown_out_of_order |= previous is not None and ticks < previous
             previous = ticks
+            while self._awaited and self._awaited[0] <= ticks:
+                if self._awaited.popleft() < ticks:  # PyAV does not report every failure
+                    self._note_damage()
             frames.append(frame)
             heapq.heappush(stamps, ticks)
             yield from release(0 if self._stamps_are_sound else _FRAMES_SORTED_TOGETHER)
@@ -117,6 +119,7 @@ class Decoder:
             if interval >= self._next_interval:
                 self._next_interval = interval + 1
                 wanted.add(packet.pts)
+                self._awaited.append(packet.pts or 0)
         return wanted
 
     def _time_of(self, packet: Packet[Any]) -> Fraction:
@@ -129,10 +132,13 @@ class Decoder:
         with suppress(av.FFmpegError):
             frames = self._codec.decode(packet)
         if frames is None or any(frame.is_corrupt for frame in frames):
-            self._careful_packets = _PACKETS_DECODED_AFTER_DAMAGE
-            # Errors before the first frame only mean that the capture began between keyframes.
-            self.damaged |= self._origin is not None
+            self._note_damage()
         return frames or []
+
+    def _note_damage(self) -> None:
+        self._careful_packets = _PACKETS_DECODED_AFTER_DAMAGE
+        # Errors before the first frame only mean that the capture began between keyframes.
+        self.damaged |= self._origin is not None
 
 
 def _reordering_runs(packets: Iterable[Packet[Any]]) -> Iterator[list[Packet[Any]]]:

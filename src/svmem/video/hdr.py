@@ -32,11 +32,7 @@ def _light_table(transfer: int) -> NDArray[np.float32]:
     signal = np.linspace(0, 1, 1 << 16)
     if transfer == ColorTrc.SMPTE2084:
         power = signal ** (1 / 78.84375)
-        nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (
-            1 / 0.1593017578
-        )
+        nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (1 / 0.1593017578)
         return (nits / 203).astype(np.float32)
-    scene = np.where(
-        signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-    )
+    scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
     return (scene / 0.265).astype(np.float32)

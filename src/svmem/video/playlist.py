@@ -70,9 +70,7 @@ def play(
             if place is None:
                 place, free_place = free_place, free_place + (bookmark is not None)
             next_interval = timeline.interval(time) + 1
-            bookmark = bookmark and bookmark.model_copy(
-                update={"intervals": timeline.interval(local_time) + 1}
-            )
+            bookmark = bookmark and bookmark.model_copy(update={"intervals": timeline.interval(local_time) + 1})
             yield Sample(Frame(float(time), picture), place, bookmark)
 
 

@@ -26,9 +26,7 @@ class Source:
         given = os.fspath(source)
         if scheme := re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", given):
             # Only the scheme is repeated, as the rest may hold a password.
-            raise VideoError(
-                f"{scheme[0]} sources are not supported; pipe the stream in, with - as the source"
-            )
+            raise VideoError(f"{scheme[0]} sources are not supported; pipe the stream in, with - as the source")
         self.path = None if given == "-" else Path(given).expanduser()
         self.name = "standard input" if self.path is None else given
         self._images: list[Path] = []

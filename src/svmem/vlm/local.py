@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoConfig, AutoModelForImageTextToText
 
+from svmem import graphs
 from svmem.errors import ModelError
 from svmem.hardware import resolve_device, torch_precision
 from svmem.hub import canonical_name, pretrained
@@ -16,6 +17,7 @@ from svmem.vlm.prompt import Part
 
 class LocalModel(VideoLLM):
     def __init__(self, name: str, device: str = "auto", precision: torch.dtype | None = None) -> None:
+        """Naming a `precision` gives plain PyTorch in it, in place of the path tuned for the device."""
         self.name = canonical_name(name)
         self.device = resolve_device(device)
         self.precision = precision or torch_precision(self.device)
@@ -28,6 +30,14 @@ class LocalModel(VideoLLM):
         )
         self.network = network.to(self.device).eval().requires_grad_(False)
         self.lock = threading.Lock()
+        self.runtime = f"torch {torch.__version__} {self.device.partition(':')[0]} {self.precision}"
+        self.runs_on_openvino = precision is None and config.model_type == "smolvlm" and graphs.suit(self.device)
+        if self.runs_on_openvino:
+            from svmem.vlm.smolvlm_cpu import VisionLayers
+
+            tower = self.network.model.vision_model
+            tower.encoder = VisionLayers(tower)
+            self.runtime += f", {tower.encoder.runtime}"
 
     @torch.inference_mode()
     def reply(self, parts: Sequence[Part], max_tokens: int) -> str:

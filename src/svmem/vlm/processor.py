@@ -25,8 +25,10 @@ class FrameProcessor:
         self._image_options: dict[str, Any] = {}
         if hasattr(images, "do_image_splitting"):
             self._image_options["do_image_splitting"] = False
-        if hasattr(images, "max_image_size"):
-            self._image_options["size"] = dict(images.max_image_size)
+        # SmolVLM2 ends at a square; going there in one step is quicker and keeps more detail.
+        self._square = getattr(images, "max_image_size", {}).get("longest_edge")
+        if self._square:
+            self._image_options["do_resize"] = False
         if hasattr(images, "crop_to_patches"):
             self._image_options["crop_to_patches"] = False
 
@@ -52,6 +54,8 @@ class FrameProcessor:
         return self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
 
     def __call__(self, text: str, images: Sequence[Image.Image]) -> Any:
+        if self._square:
+            images = [image.resize((self._square, self._square), Image.Resampling.LANCZOS) for image in images]
         return self._processor(
             text=[text],
             images=[list(images)] if images else None,

@@ -28,9 +28,7 @@ def check_question(question: str) -> None:
     if not isinstance(question, str) or not question.strip():
         raise InputError("the question is empty")
     if len(question) > MAX_QUESTION_CHARACTERS:
-        raise InputError(
-            f"the question has {len(question):,} characters; the limit is {MAX_QUESTION_CHARACTERS:,}"
-        )
+        raise InputError(f"the question has {len(question):,} characters; the limit is {MAX_QUESTION_CHARACTERS:,}")
     if any("\ud800" <= character <= "\udfff" for character in question):
         raise InputError("the question is not valid UTF-8; check the terminal's encoding")
 

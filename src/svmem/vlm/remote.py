@@ -19,9 +19,7 @@ _RETRIES = 2
 
 
 class RemoteModel(VideoLLM):
-    def __init__(
-        self, base_url: str, name: str | None, timeout: float, key_variable: str = "SVMEM_API_KEY"
-    ) -> None:
+    def __init__(self, base_url: str, name: str | None, timeout: float, key_variable: str = "SVMEM_API_KEY") -> None:
         self.base_url = _checked_url(base_url, key_variable)
         self._timeout = timeout
         self._key_variable = key_variable

@@ -1,11 +1,12 @@
 """Log-probabilities of given answers, with nothing computed twice.
 
-A frame goes through the vision tower once, and a set of frames through the language model once.
-All questions on the set then follow in a single pass, each masked from the others.
+A frame goes through the vision tower once, and a set of frames through the language model once,
+with all the questions on it packed behind the frames, each masked from the others.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,27 +27,21 @@ _MOST_PACKED_TOKENS = 2048
 class Query:
     question: str
     answers: tuple[str, ...]
-    """Replies to score. Several must each be one token, as letters are."""
+    """Replies to score. Several may differ only in their last token, as letters do."""
 
 
 class Scorer:
     def __init__(self, model: LocalModel) -> None:
         if model.network.config.model_type not in _FAMILIES:
-            raise ModelError(
-                f"scoring answers needs a SmolVLM2, Qwen3-VL or InternVL model, not {model.name}"
-            )
+            raise ModelError(f"scoring answers needs a SmolVLM2, Qwen3-VL or InternVL model, not {model.name}")
         self.model = model
         self._body = model.network.model
         self._processor = model.processor
-        # In bfloat16, logits come in steps of 0.125, which would drown small differences.
-        self._head = model.network.get_output_embeddings().weight.float()
 
     @torch.inference_mode()
     def visual_tokens(self, image: Image.Image) -> VisualTokens:
         """All that the language model needs of one frame."""
-        inputs = self._processor(self._processor.image_token, [image]).to(
-            self.model.device, self.model.precision
-        )
+        inputs = self._processor(self._processor.image_token, [image]).to(self.model.device, self.model.precision)
         pixels = {key: value for key, value in inputs.items() if key.startswith(("pixel_", "image_"))}
         features = self._body.get_image_features(**pixels, return_dict=True)
         tokens = {"input_ids": inputs["input_ids"][0], "embeddings": features.pooler_output[0]}
@@ -63,78 +58,78 @@ class Scorer:
         captions = frame_captions(times)
         prompts = [self._processor.render(interleave(captions, frames, query.question)) for query in queries]
         texts = [prompt.split(self._processor.image_token) for prompt in prompts]
-        branches = [self._branch(text[-1], query) for text, query in zip(texts, queries, strict=True)]
-        pieces = []
+        shared: list[int] = []
         for text, frame in zip(texts[0], frames, strict=False):
-            pieces += [torch.tensor(self._tokenize(text), dtype=torch.long), frame["input_ids"]]
-        length = sum(map(len, pieces))
-        self.model.check_length(length + max(len(ids) for ids, _ in branches), len(frames))
+            shared += self._tokenize(text) + frame["input_ids"].tolist()
+        answers = [self._answer_tokens(text[-1], query) for text, query in zip(texts, queries, strict=True)]
+        branches = [self._tokenize(text[-1]) + tokens[0][:-1] for text, tokens in zip(texts, answers, strict=True)]
+        longest = max(map(len, branches))
+        self.model.check_length(len(shared) + longest, len(frames))
 
-        cache, next_position = self._read_frames(torch.cat(pieces), frames) if frames else (None, 0)
-        scores = []
-        per_pass = max(1, _MOST_PACKED_TOKENS // max(len(ids) for ids, _ in branches))
+        hidden: list[torch.Tensor] = []
+        per_pass = max(1, _MOST_PACKED_TOKENS // longest)
         for start in range(0, len(branches), per_pass):
-            scores += self._score_packed(branches[start : start + per_pass], cache, next_position)
-        return scores
+            hidden += self._read(shared, frames, branches[start : start + per_pass])
+        rows = [states[-len(tokens[0]) :] for states, tokens in zip(hidden, answers, strict=True)]
+        predictions = (torch.cat(rows).float() @ self._head.T).log_softmax(-1).cpu()
+        return [
+            prediction.gather(1, torch.tensor(tokens).T).mean(0).tolist()
+            for prediction, tokens in zip(predictions.split(list(map(len, rows))), answers, strict=True)
+        ]
 
-    def _branch(self, tail: str, query: Query) -> tuple[list[int], list[list[int]]]:
-        """The tokens that follow the frames for one query, and the tokens of each of its answers."""
-        space = "" if tail[-1].isspace() else " "
+    @cached_property
+    def _head(self) -> torch.Tensor:
+        """In bfloat16, logits come in steps of 0.125, which would drown small differences."""
+        return self.model.network.get_output_embeddings().weight.float()
+
+    @cached_property
+    def _cpu_layers(self) -> Any:
+        from svmem.vlm.smolvlm_cpu import LanguageLayers
+
+        return LanguageLayers(self._body.text_model)
+
+    def _read(self, shared: list[int], frames: Sequence[VisualTokens], branches: list[list[int]]) -> list[torch.Tensor]:
+        """The last hidden states of each branch, as if it alone followed the shared tokens."""
+        device = self.model.device
+        lengths = [len(shared), *map(len, branches)]
+        ids = torch.tensor([token for part in (shared, *branches) for token in part], device=device)
+        part = torch.repeat_interleave(torch.tensor(lengths, device=device))
+        visible = ((part[:, None] == part) | (part == 0)).tril()
+        positions = visible.sum(dim=1) - 1
+        is_image = ids == self._body.config.image_token_id
+        embeddings = torch.cat([frame["embeddings"] for frame in frames]).to(device) if frames else None
+
+        if self.model.runs_on_openvino:
+            inputs = self._body.get_input_embeddings()(ids)
+            if embeddings is not None:
+                inputs[is_image] = embeddings
+            return list(self._cpu_layers(inputs, positions, visible).split(lengths)[1:])
+
+        images = SimpleNamespace(pooler_output=embeddings) if frames else None
+        positions = positions[None]
+        if frames and "grid" in frames[0]:
+            layers = torch.cat([frame["deepstack"] for frame in frames], dim=1).to(device)
+            images = SimpleNamespace(pooler_output=[embeddings], deepstack_features=[[layer] for layer in layers])
+            grids = torch.stack([frame["grid"] for frame in frames]).to(device)
+            in_line, _ = self._body.get_rope_index(
+                ids[None], image_grid_thw=grids, mm_token_type_ids=is_image[None].int()
+            )
+            positions = in_line[..., positions[0]]
+        output = self._body(
+            input_ids=ids[None],
+            position_ids=positions,
+            attention_mask=torch.where(visible, 0.0, -torch.inf).to(self.model.precision)[None, None],
+            mm_encoder_outputs={"image": images},
+            use_cache=False,
+        )
+        return list(output.last_hidden_state[0].split(lengths)[1:])
+
+    def _answer_tokens(self, prompt: str, query: Query) -> list[list[int]]:
+        space = "" if prompt[-1].isspace() else " "
         answers = [self._tokenize(space + self._processor.as_text(answer)) for answer in query.answers]
         if any(answer[:-1] != answers[0][:-1] for answer in answers):
             raise ModelError(f"{self.model.name} does not write each of {query.answers} as one token")
-        return self._tokenize(tail) + answers[0][:-1], answers
-
-    def _read_frames(self, ids: torch.Tensor, frames: Sequence[VisualTokens]) -> tuple[Any, int]:
-        """The key-value cache of the frames, and the position that text goes on from."""
-        device = self.model.device
-        ids = ids[None].to(device)
-        embeddings = torch.cat([frame["embeddings"] for frame in frames]).to(device)
-        images = SimpleNamespace(pooler_output=embeddings)
-        positions = torch.arange(ids.shape[1], device=device)[None]
-        if "grid" in frames[0]:
-            layers = torch.cat([frame["deepstack"] for frame in frames], dim=1).to(device)
-            images = SimpleNamespace(
-                pooler_output=[embeddings], deepstack_features=[[layer] for layer in layers]
-            )
-            positions, _ = self._body.get_rope_index(
-                ids,
-                image_grid_thw=torch.stack([frame["grid"] for frame in frames]).to(device),
-                mm_token_type_ids=(ids == self._body.config.image_token_id).int(),
-            )
-        output = self._body(
-            input_ids=ids, position_ids=positions, mm_encoder_outputs={"image": images}, use_cache=True
-        )
-        return output.cache, int(positions.max()) + 1
-
-    def _score_packed(
-        self, branches: list[tuple[list[int], list[list[int]]]], cache: Any, next_position: int
-    ) -> list[list[float]]:
-        device = self.model.device
-        lengths = torch.tensor([len(ids) for ids, _ in branches], device=device)
-        owner = torch.repeat_interleave(lengths)
-        ends = lengths.cumsum(0)
-        index = torch.arange(len(owner), device=device)
-        own_past = (owner[:, None] == owner) & (index[:, None] >= index)
-        shared = cache.get_seq_length() if cache else 0
-        visible = torch.cat([own_past.new_ones(len(owner), shared), own_past], dim=1)
-        hidden = self._body(
-            input_ids=torch.tensor([[token for ids, _ in branches for token in ids]], device=device),
-            attention_mask=torch.where(visible, 0.0, -torch.inf).to(self.model.precision)[None, None],
-            position_ids=(next_position + index - (ends - lengths)[owner])[None],
-            cache=cache,
-            use_cache=cache is not None,
-        ).last_hidden_state[0]
-        if cache:
-            cache.crop(-len(owner))
-
-        steps = [len(answers[0]) for _, answers in branches]
-        rows = torch.cat([hidden[end - count : end] for end, count in zip(ends.tolist(), steps, strict=True)])
-        predictions = (rows.float() @ self._head.T).log_softmax(-1).cpu()
-        return [
-            prediction.gather(1, torch.tensor(answers).T).mean(0).tolist()
-            for prediction, (_, answers) in zip(predictions.split(steps), branches, strict=True)
-        ]
+        return answers
 
     def _tokenize(self, text: str) -> list[int]:
         return self._processor.tokenizer.encode(text, add_special_tokens=False)

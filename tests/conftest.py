@@ -1,0 +1,47 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+FOOTAGE = Path(__file__).parents[2] / "shared" / "footage"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SVMEM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def footage():
+    if not FOOTAGE.is_dir():
+        pytest.skip("needs the real clips in ../shared/footage")
+    return FOOTAGE
+
+
+@pytest.fixture
+def svmem(tmp_path):
+    """Run the real command in a scratch folder."""
+
+    def run(*arguments, expect=0, env=None, **options):
+        result = subprocess.run(
+            [sys.executable, "-m", "svmem", *map(str, arguments)],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            env=os.environ | (env or {}),
+            timeout=600,
+            **{"stdin": subprocess.DEVNULL} | options,
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        assert result.returncode == expect, result.stderr
+        return result
+
+    return run

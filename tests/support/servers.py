@@ -1,0 +1,78 @@
+"""OpenAI-compatible servers on loopback: a scripted one, and `transformers serve`."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+
+def completion(text, **extra):
+    return 200, {"choices": [{"message": {"role": "assistant", "content": text}}], **extra}
+
+
+@contextmanager
+def scripted_server(respond, models=("only",)):
+    """Yields its URL and the (headers, body) of each chat request. `respond` gives a status and a body."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.answer(200, {"data": [{"id": name} for name in models]})
+
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            requests.append((self.headers, body))
+            self.answer(*respond(body))
+
+        def answer(self, status, body):
+            self.send_response(status)
+            self.send_header("Content-Type", "text/html" if isinstance(body, str) else "application/json")
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1", requests
+        finally:
+            server.shutdown()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port, process, seconds=180):
+    deadline = time.monotonic() + seconds
+    while process.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+    raise AssertionError(f"nothing came up on port {port}")
+
+
+@contextmanager
+def transformers_server(model):
+    port = free_port()
+    arguments = ["serve", model, "--host", "127.0.0.1", "--port", str(port), "--device", "cpu"]
+    with subprocess.Popen(
+        [sys.executable, Path(__file__).with_name("transformers_serve.py"), *arguments], start_new_session=True
+    ) as process:
+        try:
+            wait_for_port(port, process)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
