@@ -3,9 +3,13 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from svmem.files import write_atomically
+
+T = TypeVar("T")
 
 
 class Cache:
@@ -18,11 +22,16 @@ class Cache:
     def has(self, kind: str, key: object) -> bool:
         return self._path(kind, key).is_file()
 
-    def get(self, kind: str, key: object) -> bytes | None:
-        try:
-            return self._path(kind, key).read_bytes()
-        except FileNotFoundError:
-            return None
+    def read(self, kind: str, key: object) -> bytes:
+        return self._path(kind, key).read_bytes()
+
+    def remember(self, kind: str, key: object, compute: Callable[[], bytes]) -> bytes:
+        if not self.has(kind, key):
+            self.put(kind, key, compute())
+        return self.read(kind, key)
+
+    def remember_json(self, kind: str, key: object, compute: Callable[[], T]) -> T:
+        return json.loads(self.remember(kind, key, lambda: json.dumps(compute()).encode()))
 
     def put(self, kind: str, key: object, data: bytes) -> None:
         path = self._path(kind, key)

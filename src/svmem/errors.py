@@ -30,6 +30,10 @@ class VideoWarning(UserWarning):
     """Part of a source was lost; the rest was kept."""
 
 
+class DataWarning(UserWarning):
+    """Part of a data file goes unused."""
+
+
 def first_problem(error: ValidationError) -> str:
     """One line for pydantic's report, such as `capacity: Input should be a valid integer`."""
     problem = error.errors()[0]

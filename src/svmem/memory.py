@@ -11,15 +11,14 @@ from pathlib import Path
 from PIL import Image
 
 from svmem import store
-from svmem.catalog import create_selector
-from svmem.encoder import DEFAULT_ENCODER, Encoder, load_encoder, thumbnail
+from svmem.catalog import create_selector, encoder_for, reopen_selector, selector_name
+from svmem.encoder import Encoder, load_encoder, thumbnail
 from svmem.errors import InputError, StoreError
 from svmem.frame import Frame, Pixels, StillPicture
-from svmem.hub import canonical_name
 from svmem.observation import Observation
 from svmem.prefetch import prefetched_batches
 from svmem.progress import activity
-from svmem.selectors import DEFAULT_SELECTOR
+from svmem.selectors import DEFAULT_SELECTOR, Selector
 from svmem.timecode import format_time
 from svmem.video import Sampling, Source, SourceLike
 from svmem.video.playlist import Bookmark, play
@@ -35,15 +34,18 @@ class Memory:
     def __init__(
         self,
         capacity: int = DEFAULT_CAPACITY,
-        selector: str = DEFAULT_SELECTOR,
+        selector: str | type[Selector] = DEFAULT_SELECTOR,
         *,
         encoder: str | None = None,
         device: str = "auto",
         seed: int = 0,
     ) -> None:
         self._selector = create_selector(selector, capacity, seed)
-        encoder = canonical_name(encoder or DEFAULT_ENCODER) if self._selector.needs_features else None
-        self.settings = store.Settings(capacity=self._selector.capacity, selector=selector, encoder=encoder)
+        self.settings = store.Settings(
+            capacity=self._selector.capacity,
+            selector=selector_name(selector),
+            encoder=encoder_for(self._selector, encoder),
+        )
         self.device = device
         self.newest: Frame | None = None
         """The last frame seen, whether or not it was kept."""
@@ -142,11 +144,15 @@ class Memory:
         self._revisions[path.resolve()] = store.save(snapshot, path, self._revisions.get(path.resolve()), overwrite)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str], *, device: str = "auto") -> "Memory":
+    def load(
+        cls, folder: str | os.PathLike[str], *, selector: str | type[Selector] | None = None, device: str = "auto"
+    ) -> "Memory":
+        """To go on with a selector of your own, name it again: a file is never trusted to name code."""
         path = Path(folder).expanduser()
         snapshot, revision = store.load(path)
         settings = snapshot.settings
-        memory = cls(settings.capacity, settings.selector, encoder=settings.encoder, device=device)
+        memory = cls(settings.capacity, device=device)
+        memory._selector = reopen_selector(settings.selector, selector, settings.capacity)
         try:
             memory._selector.restore(snapshot.state)
         except KeyError as error:

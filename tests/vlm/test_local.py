@@ -34,9 +34,8 @@ def plain_log_probability(model, frames, question, answer):
 
 
 def scores(model, frames):
-    scorer = Scorer(model)
-    tokens = [scorer.visual_tokens(as_sent(frame)) for frame in frames]
-    results = scorer.log_probabilities([frame.time for frame in frames], tokens, QUERIES)
+    tokens = [model.visual_tokens(as_sent(frame)) for frame in frames]
+    results = Scorer(model).log_probabilities([frame.time for frame in frames], tokens, QUERIES)
     return [score for result in results for score in result]
 
 
@@ -71,11 +70,13 @@ def test_the_papers_architectures(tmp_path, build):
     text = model.processor.tokenizer.decode(inputs["input_ids"][0])
     assert text.index("00:03") < text.index("01:15") < text.index("1:01:40") < text.index("What?")
     assert len(inputs.get("image_grid_thw", inputs["pixel_values"])) == len(FRAMES)
-    assert model.answer(FRAMES, "What?", max_tokens=8).frames == FRAMES
+    for frames, question in ((FRAMES, "What?"), (FRAMES, "And why?"), (FRAMES[1:], "What?"), ([], "What?")):
+        parts = build_prompt(frames, question)
+        assert model.reply(parts, 8) == model.plain_reply(parts, 8) != ""
 
 
 def test_too_many_frames_are_refused_not_cut():
-    frames = [Frame(time, StillPicture(card(0, (32, 18)))) for time in range(120)]
+    frames = [Frame(time, StillPicture(card(0, (32, 18)))) for time in range(130)]
     with pytest.raises(ModelError, match="--max-images"):
         load_model(SMALL_MODEL).answer(frames, "What?")
 

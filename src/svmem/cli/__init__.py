@@ -11,6 +11,7 @@ from rich.console import Console
 
 from svmem.cli.ask import ask
 from svmem.cli.demo import demo
+from svmem.cli.evaluate import evaluate
 from svmem.cli.output import note
 from svmem.cli.watch import watch
 from svmem.errors import SvmemError, VideoWarning
@@ -19,6 +20,7 @@ from svmem.progress import show_progress
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(watch)
 app.command()(ask)
+app.command("eval")(evaluate)
 app.command()(demo)
 
 

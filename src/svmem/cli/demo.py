@@ -11,7 +11,7 @@ from svmem.cli.output import listed_times, say
 from svmem.frame import Frame
 from svmem.memory import Memory
 from svmem.progress import activity
-from svmem.selectors.uniform import evenly_spaced
+from svmem.selectors.offline.uniform import evenly_spaced
 from svmem.store.contact_sheet import contact_sheet
 from svmem.timecode import format_time
 from svmem.video import Sampling, Source

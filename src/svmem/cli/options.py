@@ -20,7 +20,9 @@ Capacity = Annotated[
 Fps = Annotated[float | None, typer.Option("--fps", metavar="N", help="Samples per second. [default: 1]")]
 SelectorName = Annotated[
     str | None,
-    typer.Option("--selector", metavar="NAME", help=f"{', '.join(RULES)}. [default: {DEFAULT_SELECTOR}]"),
+    typer.Option(
+        "--selector", metavar="NAME", help=f"{', '.join(RULES)}, or package.module:Class. [default: {DEFAULT_SELECTOR}]"
+    ),
 ]
 EncoderName = Annotated[
     str | None,
@@ -39,6 +41,10 @@ MaxImages = Annotated[
     typer.Option("--max-images", min=1, metavar="N", help="Tile the frames into at most N sheets."),
 ]
 Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="How long to wait for the server.")]
+Questions = Annotated[
+    Path, typer.Argument(metavar="QUESTIONS", help="JSON Lines, CSV, or a published data set's file.")
+]
+Videos = Annotated[Path, typer.Option("--videos", metavar="DIR", help="The folder that holds the videos.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -51,10 +57,9 @@ def open_memory(
         capacity = DEFAULT_CAPACITY if capacity is None else capacity
         return Memory(capacity, selector or DEFAULT_SELECTOR, encoder=encoder, device=device)
 
-    memory = Memory.load(saved, device=device)
+    memory = Memory.load(saved, selector=selector, device=device)
     for option, given, stored in (
         ("-k", capacity, memory.capacity),
-        ("--selector", selector, memory.settings.selector),
         ("--encoder", encoder and canonical_name(encoder), memory.settings.encoder),
     ):
         if None not in (given, stored) and given != stored:

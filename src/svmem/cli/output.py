@@ -12,14 +12,18 @@ from svmem.vlm.prompt import time_labels
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def as_plain_text(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub("", text)
+
+
 def say(text: str = "") -> None:
     """A model's answer or a file's name must neither steer the terminal nor fail to print."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(_CONTROL_CHARACTERS.sub("", text).encode(encoding, "replace").decode(encoding), flush=True)
+    print(as_plain_text(text).encode(encoding, "replace").decode(encoding), flush=True)
 
 
 def note(text: str) -> None:
-    print(_CONTROL_CHARACTERS.sub("", text), file=sys.stderr, flush=True)
+    print(as_plain_text(text), file=sys.stderr, flush=True)
 
 
 def say_json(document: object) -> None:

@@ -1,7 +1,6 @@
 """One video at 1 frame per second, with what has been worked out about it."""
 
-import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -11,11 +10,12 @@ import safetensors.numpy
 
 from svmem.cache import Cache
 from svmem.encoder import INPUT_SIDE, Encoder, thumbnail
-from svmem.frame import Frame
+from svmem.frame import Frame, encode_jpeg
 from svmem.hub import model_version
 from svmem.observation import Observation
 from svmem.prefetch import prefetched_batches
 from svmem.video import Sampling, Source
+from svmem.vlm.prompt import LONGEST_SIDE, as_sent
 
 # Raise it whenever a change to svmem.video alters which pixels a sample has.
 _DECODING_VERSION = 1
@@ -37,9 +37,7 @@ class Clip:
     @cached_property
     def seconds(self) -> list[int]:
         """The seconds that have a frame."""
-        if (stored := self.cache.get("seconds", self.key)) is None:
-            stored = self._store_seconds([int(frame.time) for frame in self.frames()])
-        return json.loads(stored)
+        return self.cache.remember_json("seconds", self.key, lambda: [int(frame.time) for frame in self.frames()])
 
     @property
     def length(self) -> int:
@@ -57,15 +55,25 @@ class Clip:
                 if time >= last:
                     return
 
+    def pictures(self, seconds: Collection[int]) -> Callable[[int], bytes]:
+        """Cache these frames as JPEG, at the size that a VideoLLM is sent. Returns a reader."""
+        return self.derive("pictures", LONGEST_SIDE, seconds, lambda frame: encode_jpeg(as_sent(frame)))
+
+    def derive(
+        self, kind: str, method: object, seconds: Collection[int], compute: Callable[[Frame], bytes]
+    ) -> Callable[[int], bytes]:
+        """Cache `compute` of each of these frames, in one pass over the video. Returns a reader."""
+        missing = {second for second in seconds if not self.cache.has(kind, [method, self.key, second])}
+        for frame in self.frames(missing):
+            self.cache.put(kind, [method, self.key, frame.time], compute(frame))
+        return lambda second: self.cache.read(kind, [method, self.key, second])
+
     def observations(self, encoder: Encoder | None) -> list[Observation]:
         """With no encoder they hold only times."""
         if encoder is None:
             return [Observation(second) for second in self.seconds]
         key = [self.key, model_version(encoder.name), encoder.runtime, INPUT_SIDE]
-        if (stored := self.cache.get("features", key)) is None:
-            stored = self._encode(encoder)
-            self.cache.put("features", key, stored)
-        arrays = safetensors.numpy.load(stored)
+        arrays = safetensors.numpy.load(self.cache.remember("features", key, lambda: self._encode(encoder)))
         return list(map(Observation, self.seconds, arrays["features"], arrays["sharpness"].tolist()))
 
     def _encode(self, encoder: Encoder) -> bytes:
@@ -73,15 +81,10 @@ class Clip:
         observations = []
         for batch in prefetched_batches(thumbnails, encoder.batch_size):
             observations += encoder.observe([time for time, _ in batch], [pixels for _, pixels in batch])
-        self._store_seconds([int(observation.time) for observation in observations])
+        self.cache.remember_json("seconds", self.key, lambda: [observation.time for observation in observations])
         return safetensors.numpy.save(
             {
                 "features": np.stack([observation.feature for observation in observations]),
                 "sharpness": np.array([observation.sharpness for observation in observations]),
             }
         )
-
-    def _store_seconds(self, seconds: list[int]) -> bytes:
-        stored = json.dumps(seconds).encode()
-        self.cache.put("seconds", self.key, stored)
-        return stored

@@ -4,8 +4,11 @@ from svmem.observation import Observation
 from svmem.selectors.base import Selector
 from svmem.selectors.coverage import Coverage
 from svmem.selectors.fifo import Fifo
+from svmem.selectors.flash_vstream import FlashVStream
+from svmem.selectors.ma_lmm import MaLmm
 from svmem.selectors.merge import Merge
 from svmem.selectors.reservoir import Reservoir
+from svmem.selectors.timechat_online import TimeChatOnline
 
 __all__ = ["DEFAULT_SELECTOR", "RULES", "Observation", "Selector"]
 
@@ -15,4 +18,7 @@ RULES: dict[str, type[Selector]] = {
     "coverage": Coverage,
     "fifo": Fifo,
     "reservoir": Reservoir,
+    "timechat-online": TimeChatOnline,
+    "flash-vstream": FlashVStream,
+    "ma-lmm": MaLmm,
 }

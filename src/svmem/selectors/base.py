@@ -28,6 +28,9 @@ class Selector(ABC):
     saved: ClassVar[tuple[str, ...]] = ()
     """The attributes to save with a memory: numbers, arrays, or lists of either."""
 
+    encoder: str | None = None
+    """The one encoder whose features it understands, if it is so bound."""
+
     def __init__(self, capacity: int, seed: int = 0) -> None:
         self.capacity = checked_capacity(capacity)
         self.seed = seed

@@ -12,6 +12,10 @@ from svmem.selectors.base import Selector
 Floats = NDArray[np.float64]
 
 
+# Two unit vectors are always equally close to their mean, but for rounding.
+SCORE_TIE = 1e-6
+
+
 class ClusterSelector(Selector):
     """Each slot has a real frame, a mass (the frames that it stands for) and their centroid.
 
@@ -59,6 +63,12 @@ class ClusterSelector(Selector):
     def joint_centroid(self, first: int, second: int) -> Floats:
         share = self.masses[second] / (self.masses[first] + self.masses[second])
         return self.centroids[first] + share * (self.centroids[second] - self.centroids[first])
+
+
+def earliest_best_pair(costs: Floats, times: list[float]) -> list[int]:
+    """The rows of the cheapest pair, in time order."""
+    order = np.argsort(times)
+    return order[list(divmod(int(costs[np.ix_(order, order)].argmin()), len(times)))].tolist()
 
 
 def ward_costs(centroids: Floats, weights: Floats) -> Floats:

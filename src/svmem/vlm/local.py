@@ -1,9 +1,11 @@
 """A transformers image-text model on this machine."""
 
+import hashlib
 import threading
 from collections.abc import Sequence
 
 import torch
+from PIL import Image
 from transformers import AutoConfig, AutoModelForImageTextToText
 
 from svmem import graphs
@@ -11,8 +13,12 @@ from svmem.errors import ModelError
 from svmem.hardware import resolve_device, torch_precision
 from svmem.hub import canonical_name, pretrained
 from svmem.vlm.base import VideoLLM
+from svmem.vlm.generation import Generator
 from svmem.vlm.processor import FrameProcessor
 from svmem.vlm.prompt import Part
+from svmem.vlm.tokens import FAMILIES, VisualTokens, frames_of, split_prompt, visual_tokens
+
+_RECENT_FRAMES = 160
 
 
 class LocalModel(VideoLLM):
@@ -29,7 +35,9 @@ class LocalModel(VideoLLM):
             AutoModelForImageTextToText.from_pretrained, self.name, dtype=self.precision, use_safetensors=True
         )
         self.network = network.to(self.device).eval().requires_grad_(False)
-        self.lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._generator = Generator(self.network, self.processor.tokenizer.eos_token_id)
+        self._recent: dict[object, VisualTokens] = {}
         self.runtime = f"torch {torch.__version__} {self.device.partition(':')[0]} {self.precision}"
         self.runs_on_openvino = precision is None and config.model_type == "smolvlm" and graphs.suit(self.device)
         if self.runs_on_openvino:
@@ -39,20 +47,56 @@ class LocalModel(VideoLLM):
             tower.encoder = VisionLayers(tower)
             self.runtime += f", {tower.encoder.runtime}"
 
-    @torch.inference_mode()
+    @property
+    def takes_visual_tokens(self) -> bool:
+        return self.network.config.model_type in FAMILIES
+
+    def visual_tokens(self, image: Image.Image) -> VisualTokens:
+        with self._lock:
+            return visual_tokens(self.network, self.processor, image)
+
     def reply(self, parts: Sequence[Part], max_tokens: int) -> str:
+        if not self.takes_visual_tokens:
+            return self.plain_reply(parts, max_tokens)
         images = [part for part in parts if not isinstance(part, str)]
-        with self.lock:
+        if images:  # refuse too many before spending minutes on them
+            self.check_length(len(images) * len(self._recall(images[0])["input_ids"]) + max_tokens, len(images))
+        return self.reply_to_tokens(
+            [part if isinstance(part, str) else self._recall(part) for part in parts], max_tokens
+        )
+
+    def reply_to_tokens(self, parts: Sequence[str | VisualTokens], max_tokens: int) -> str:
+        with self._lock:
+            ids, tail = split_prompt(self.processor, parts)
+            frames, tail_ids = frames_of(parts), self.processor.tokenize(tail)
+            self.check_length(len(ids) + len(tail_ids) + max_tokens, len(frames))
+            reply = self._generator.generate(ids, frames, tail_ids, max_tokens)
+            return self.processor.tokenizer.decode(reply, skip_special_tokens=True)
+
+    @torch.inference_mode()
+    def plain_reply(self, parts: Sequence[Part], max_tokens: int) -> str:
+        """Through transformers' own `generate`, which suits any image-text model."""
+        images = [part for part in parts if not isinstance(part, str)]
+        with self._lock:
             inputs = self.processor(self.processor.render(parts), images).to(self.device, self.precision)
             length = inputs["input_ids"].shape[1]
             self.check_length(length + max_tokens, len(images))
             output = self.network.generate(**inputs, do_sample=False, max_new_tokens=max_tokens)
             return self.processor.tokenizer.decode(output[0, length:], skip_special_tokens=True)
 
+    def _recall(self, image: Image.Image) -> VisualTokens:
+        """Between two questions most of a memory stays the same."""
+        key = (image.size, hashlib.sha256(image.tobytes()).digest())
+        with self._lock:
+            self._recent[key] = self._recent.pop(key) if key in self._recent else self.visual_tokens(image)
+            if len(self._recent) > _RECENT_FRAMES:
+                del self._recent[next(iter(self._recent))]
+            return self._recent[key]
+
     def check_length(self, tokens: int, images: int) -> None:
         limit = getattr(self.network.config.get_text_config(), "max_position_embeddings", tokens)
         if tokens > limit:
             raise ModelError(
-                f"{images} images, the question and the reply take {tokens:,} tokens, but {self.name} reads "
+                f"{images} images, the question and the reply take {tokens:,} tokens or more, but {self.name} reads "
                 f"at most {limit:,}; keep fewer frames, or tile them with --max-images"
             )

@@ -49,6 +49,9 @@ class FrameProcessor:
             tokenize=False,
         )
 
+    def tokenize(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False)
+
     def as_text(self, text: str) -> str:
         """Break up what would be read as a control token, such as `<image>` in a question."""
         return self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)

@@ -1,0 +1,120 @@
+"""Questions joined to their videos, with everything checked before any long work."""
+
+import dataclasses
+import unicodedata
+import warnings
+from pathlib import Path
+
+from svmem.cache import Cache
+from svmem.data import fields
+from svmem.data.clip import Clip
+from svmem.data.formats import read_questions
+from svmem.data.problems import Problems
+from svmem.data.question import Question
+from svmem.data.rows import Row, read_rows
+from svmem.data.stream import Ask, Stream
+from svmem.errors import DataWarning, InputError
+from svmem.progress import activity
+
+# Published times are rounded, and may pass the last frame by this much.
+_END_SLACK_SECONDS = 2
+
+
+class Dataset:
+    def __init__(self, questions: Path, videos: Path, cache: Cache) -> None:
+        if not videos.is_dir():
+            raise InputError(f"the videos folder {videos} does not exist")
+        self.cache = cache
+        self.questions: dict[Clip, list[Question]] = {}
+        self._videos = videos
+        self._clips: dict[Path, Clip] = {}
+
+        problems = Problems()
+        with activity("Checking the questions and videos") as update:
+            for question in read_questions(questions):
+                with problems.at(question.place):
+                    self.questions.setdefault(self._clip(question.videos), []).append(question)
+            problems.raise_any()
+            for number, (clip, asked) in enumerate(self.questions.items(), 1):
+                update(f"{number} of {len(self.questions)}")
+                for question in asked:
+                    with problems.at(question.place):
+                        _check_times(question, clip)
+        problems.raise_any()
+
+    def single_streams(self) -> list[Stream]:
+        """Each video on its own, asked at each question's time."""
+        return [
+            Stream(
+                self.name_of(clip),
+                "single",
+                [clip],
+                [Ask(question.ask_at or clip.length, question, clip, question.evidence) for question in questions],
+            )
+            for clip, questions in self.questions.items()
+        ]
+
+    def listed_streams(self, path: Path) -> list[Stream]:
+        problems = Problems()
+        streams: dict[str, Stream] = {}
+        for row in read_rows(path, ("clips",)):
+            with problems.at(row.place):
+                stream = self._stream(row)
+                if streams.setdefault(stream.id, stream) is not stream:
+                    raise InputError(f"the id {stream.id!r} is used more than once")
+        problems.raise_any()
+
+        asked = {ask.question.id for stream in streams.values() for ask in stream.asks}
+        if not asked:
+            raise InputError(f"no stream in {path} asks any of the questions")
+        if unasked := [q for questions in self.questions.values() for q in questions if q.id not in asked]:
+            message = f"no stream in {path} asks {len(unasked)} of the questions, the first at {unasked[0].place}"
+            warnings.warn(message, DataWarning, stacklevel=1)
+        return list(streams.values())
+
+    def name_of(self, clip: Clip) -> str:
+        inside = clip.path.is_relative_to(self._videos)
+        return (clip.path.relative_to(self._videos) if inside else clip.path).as_posix()
+
+    def _stream(self, row: Row) -> Stream:
+        clips = [self._clip((fields.as_text(name),)) for name in fields.as_list(row["clips"])]
+        background = self._clip((fields.as_text(row["background"]),)) if row.get("background") else None
+        name = fields.as_text(row.get("id", row.place.rpartition(" ")[2]))
+        stream = Stream(name, fields.as_text(row.get("track", "single")), clips)
+        given = row.get("ask_at", stream.length)
+        times = sorted(set(map(fields.as_seconds, fields.as_list(given) if isinstance(given, str | list) else [given])))
+        for time in times:
+            _check_ask_time(time, stream.length)
+        asks = [
+            ask
+            for time in times
+            for clip in dict.fromkeys(clips)
+            if clip is not background
+            for ask in stream.asks_at(time, clip, self.questions.get(clip, ()))
+        ]
+        return dataclasses.replace(stream, asks=asks)
+
+    def _clip(self, names: tuple[str, ...]) -> Clip:
+        # Windows writes backslashes, and macOS stores accents apart from their letters.
+        spellings = [spelling for name in names for spelling in (name, name.replace("\\", "/"))]
+        spellings += [unicodedata.normalize("NFD", spelling) for spelling in spellings]
+        paths = (self._videos / spelling for spelling in spellings if "\0" not in spelling)
+        if (path := next((path for path in paths if path in self._clips or path.exists()), None)) is None:
+            raise InputError(f"the video {self._videos / names[0]} does not exist")
+        if path not in self._clips:
+            self._clips[path] = Clip(path.absolute() if str(path) == "-" else path, self.cache)
+        return self._clips[path]
+
+
+def _check_times(question: Question, clip: Clip) -> None:
+    if question.ask_at is not None:
+        _check_ask_time(question.ask_at, clip.length)
+    for group in question.evidence:
+        if (begins := min(first for first, _ in group)) >= (question.ask_at or clip.length):
+            end = f"it is asked at {question.ask_at:g} s" if question.ask_at else f"the video ends at {clip.length} s"
+            raise InputError(f"the evidence begins at {begins} s, but {end}")
+
+
+def _check_ask_time(time: float, length: int) -> None:
+    if not 0 < time <= length + _END_SLACK_SECONDS:
+        raise InputError(f"the ask time {time:g} s must be after 0 and within the video's {length} s")

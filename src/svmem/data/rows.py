@@ -1,0 +1,125 @@
+"""Rows from JSON Lines, JSON, CSV or Parquet, each with its place in the file."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from svmem.errors import InputError
+from svmem.limits import MAX_DATA_FILE_BYTES
+
+_DELIMITERS = ",;\t|"
+_MOST_ROWS_ABOVE_HEADER = 20
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    """Such as `questions.csv line 3`."""
+    fields: dict[str, Any]
+    """By name in lower case, with `_` between words. Empty fields are left out."""
+
+    @classmethod
+    def of(cls, place: str, record: object) -> "Row":
+        if not isinstance(record, dict):
+            raise InputError(f"{place}: expected an object with named fields, not {type(record).__name__}")
+        fields = {field_name(key): value.strip() if isinstance(value, str) else value for key, value in record.items()}
+        return cls(place, {key: value for key, value in fields.items() if value not in (None, "", [])})
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.fields:
+            raise InputError(f"{name!r} is missing or empty")
+        return self.fields[name]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.fields.get(name, default)
+
+
+def field_name(heading: str) -> str:
+    return re.sub(r"[\s_-]+", "_", heading.strip().lower())
+
+
+def read_text(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist or is not a file")
+    if path.stat().st_size > MAX_DATA_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_DATA_FILE_BYTES >> 20} MB")
+    text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None:
+        raise InputError(f"{path} is not text that can be read; save it as UTF-8 CSV or JSON Lines")
+    return str(text).removeprefix("\ufeff")
+
+
+def read_rows(path: Path, headings: Collection[str]) -> list[Row]:
+    """`headings` tell a CSV file's header from any title above it."""
+    if path.suffix.lower() == ".parquet":
+        rows = _parquet_rows(path)
+    else:
+        text = io.StringIO(read_text(path), newline=None).read()
+        is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or text.lstrip()[:1] in ("[", "{")
+        rows = _json_rows(path, text) if is_json else _csv_rows(path, text, headings)
+    if not (found := [row for row in rows if row.fields]):
+        raise InputError(f"{path} has no rows")
+    return found
+
+
+def _json_rows(path: Path, text: str) -> Iterator[Row]:
+    """One object after another, whether or not a list encloses them."""
+    decoder, between = json.JSONDecoder(), re.compile(r"[\s,\ufeff\x1a]*")
+    opening = re.match(r"\s*\[", text)
+    position, counted, line = opening.end() if opening else 0, 0, 1
+    while (gap := between.match(text, position)) and (position := gap.end()) < len(text):
+        if opening and text[position] == "]" and between.fullmatch(text, position + 1):
+            return
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            record, position = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path} line {line}: not valid JSON ({error})") from None
+        yield Row.of(f"{path} line {line}", record)
+    if opening:
+        raise InputError(f"{path} ends before its list is closed")
+
+
+def _csv_rows(path: Path, text: str, headings: Collection[str]) -> Iterator[Row]:
+    lines = text.rstrip("\x1a").split("\n")
+    skipped, delimiter, header = _find_header(path, lines, headings)
+    if repeated := {name for name in header if name and header.count(name) > 1}:
+        raise InputError(f"{path} line {skipped + 1}: the column {repeated.pop()!r} appears twice")
+    body = (line + "\n" for line in lines[skipped + 1 :])
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    place = f"{path} line {skipped + 2}"
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise InputError(f"{place}: more cells than columns; put quotes around text that holds {delimiter!r}")
+            if [field_name(cell) for cell in cells] != header:
+                yield Row.of(place, {name: cell for name, cell in zip(header, cells, strict=False) if name})
+            place = f"{path} line {skipped + 2 + reader.line_num}"
+    except csv.Error as error:
+        raise InputError(f"{place}: not valid CSV ({error}); check its quotes") from None
+
+
+def _find_header(path: Path, lines: list[str], headings: Collection[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines[:_MOST_ROWS_ABOVE_HEADER]):
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+            if set(headings) <= set(header := [field_name(cell) for cell in cells]):
+                return number, delimiter, header
+    raise InputError(f"{path} is not JSON, and has no header row with the columns {', '.join(headings)}")
+
+
+def _parquet_rows(path: Path) -> Iterator[Row]:
+    import pyarrow.parquet
+
+    try:
+        records = pyarrow.parquet.read_table(path).to_pylist()
+    except (OSError, pyarrow.ArrowException) as error:
+        raise InputError(f"{path} cannot be read as Parquet ({error})") from None
+    return (Row.of(f"{path} row {number}", record) for number, record in enumerate(records, 1))

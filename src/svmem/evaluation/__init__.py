@@ -1,0 +1,1 @@
+"""Comparing selectors under the paper's protocol."""

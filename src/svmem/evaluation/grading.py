@@ -1,0 +1,95 @@
+"""Putting questions to a VideoLLM that sees the selector's frames and nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from svmem.data.question import Question
+from svmem.data.stream import Stream
+from svmem.evaluation.judge import Judge
+from svmem.evaluation.letters import chosen_option
+from svmem.evaluation.plan import Plan
+from svmem.hub import model_version
+from svmem.vlm import DEFAULT_MAX_TOKENS, load_model
+from svmem.vlm.prompt import build_prompt
+
+if TYPE_CHECKING:
+    from svmem.data.scores import CachedModel
+
+_CHOICE_TOKENS = 32
+
+
+@dataclass(frozen=True)
+class Grade:
+    reply: str
+    correct: bool
+    unparsed: bool = False
+
+
+@lru_cache(maxsize=1)
+def load_grader(plan: Plan) -> "Grader":
+    return Grader(plan)
+
+
+class Grader:
+    def __init__(self, plan: Plan) -> None:
+        self._max_images = plan.max_images
+        self._judge = Judge(plan.judge_url, plan.judge_model, plan.timeout) if plan.judge_url else None
+        self._model = load_model(plan.model, base_url=plan.base_url, device=plan.device, timeout=plan.timeout)
+        self._version: object = [plan.base_url, self._model.name]
+        self._local: CachedModel | None = None
+        if plan.base_url is None:
+            from svmem.data import scores
+            from svmem.vlm.local import LocalModel
+
+            assert isinstance(self._model, LocalModel)
+            self._version = [model_version(self._model.name), self._model.runtime]
+            if self._model.takes_visual_tokens and plan.max_images is None:
+                self._local = scores.CachedModel(self._model)
+
+    def prepare(self, stream: Stream, times: set[float]) -> None:
+        """Take all the frames that will be needed in one pass over the video."""
+        if self._local:
+            self._local.prepare(stream, times)
+            return
+        for clip, seconds in stream.seconds_by_clip(times).items():
+            clip.pictures(seconds)
+
+    def grade(self, stream: Stream, times: Sequence[float], questions: Sequence[Question]) -> dict[Question, Grade]:
+        grades = self._by_probability(stream, times, [question for question in questions if question.options])
+        return {question: grades.get(question) or self._by_reply(stream, times, question) for question in questions}
+
+    def _by_probability(
+        self, stream: Stream, times: Sequence[float], questions: list[Question]
+    ) -> dict[Question, Grade]:
+        if self._local is None:
+            return {}
+        from svmem.data.scores import letter_query
+
+        grades = {}
+        queries = [letter_query(question) for question in questions]
+        for question, scores in zip(questions, self._local.log_probabilities(stream, times, queries), strict=True):
+            choice = scores.index(max(scores))
+            grades[question] = Grade(question.letters[choice], choice == question.right_option)
+        return grades
+
+    def _by_reply(self, stream: Stream, times: Sequence[float], question: Question) -> Grade:
+        max_tokens = _CHOICE_TOKENS if question.options else DEFAULT_MAX_TOKENS
+
+        def ask() -> str:
+            if self._local:
+                return self._local.reply(stream, times, question.prompt, max_tokens)
+            return self._model.reply(
+                build_prompt(stream.pictures(times), question.prompt, self._max_images), max_tokens
+            )
+
+        cache = stream.clips[0].cache
+        key = [self._version, stream.frames_key(times), question.prompt, self._max_images, max_tokens]
+        reply = cache.remember_json("replies", key, ask).strip()
+        if question.options:
+            choice = chosen_option(reply, question.options)
+            return Grade(reply, choice == question.right_option, unparsed=choice is None)
+        assert self._judge
+        verdict = self._judge.agrees(question, reply, cache) if reply else None
+        return Grade(reply, bool(verdict), unparsed=verdict is None)

@@ -1,0 +1,34 @@
+"""A text model's verdict on an open answer."""
+
+import re
+
+from svmem.cache import Cache
+from svmem.data.question import Question
+
+_PROMPT = """Decide whether a predicted answer to a question about a video agrees in meaning with the right answer. \
+Synonyms and paraphrase count as agreement.
+
+Question: {question}
+Right answer: {answer}
+Predicted answer: {prediction}
+
+Reply with only a Python dictionary. Its key 'pred' is 'yes' or 'no', \
+and its key 'score' rates the agreement from 0 to 5."""
+
+
+class Judge:
+    def __init__(self, url: str, name: str | None, timeout: float) -> None:
+        from svmem.vlm.remote import RemoteModel
+
+        self._model = RemoteModel(url, name, timeout, key_variable="SVMEM_JUDGE_API_KEY")
+
+    def agrees(self, question: Question, prediction: str, cache: Cache) -> bool | None:
+        """None if its reply holds no verdict."""
+        prompt = _PROMPT.format(question=question.text, answer=question.answer, prediction=prediction)
+        key = [self._model.base_url, self._model.name, prompt]
+        return read_verdict(cache.remember_json("verdicts", key, lambda: self._model.reply([prompt], 64)))
+
+
+def read_verdict(reply: str) -> bool | None:
+    found = re.findall(r"""(?:pred['"]?\s*[:=]\s*['"]?|^\W*)(yes|no)\b""", reply.lower())
+    return found[0] == "yes" if len(set(found)) == 1 else None

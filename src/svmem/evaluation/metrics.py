@@ -1,0 +1,77 @@
+"""Recall and accuracy, with intervals that resample source clips."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from svmem.evaluation.plan import REFERENCE
+from svmem.evaluation.replay import group_of
+from svmem.evaluation.run import Record
+
+Key = TypeVar("Key", bound=Hashable)
+Result = dict[str, Any]
+Outcomes = dict[tuple[str, str, float, str], float]
+"""By (video, stream, ask time, question), averaged over seeds."""
+
+METRICS = {"recall": "held", "accuracy": "correct"}
+_RESAMPLES = 4000
+
+
+def grouped(records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[key(record)].append(record)
+    return dict(groups)
+
+
+def outcomes(records: Iterable[Record], metric: str) -> Outcomes:
+    measured = (record for record in records if getattr(record, METRICS[metric]) is not None)
+    by_ask = grouped(measured, lambda record: (record.video, record.stream, record.ask_at, record.question))
+    return {ask: sum(getattr(record, METRICS[metric]) for record in same) / len(same) for ask, same in by_ask.items()}
+
+
+def differences(ours: Outcomes, theirs: Outcomes) -> Outcomes:
+    return {ask: value - theirs[ask] for ask, value in ours.items()}
+
+
+def estimate(*tracks: Outcomes) -> tuple[float, list[float] | None]:
+    """The mean of the tracks' means, and its 95% interval. One clip alone gives no interval.
+
+    Questions on a clip rise and fall together, and streams share clips, so whole clips are resampled.
+    """
+    clips = {video: number for number, video in enumerate(sorted({ask[0] for track in tracks for ask in track}))}
+    sums, counts = np.zeros((2, len(clips), len(tracks)))
+    for column, track in enumerate(tracks):
+        for (video, *_), value in track.items():
+            sums[clips[video], column] += value
+            counts[clips[video], column] += 1
+    mean = float((sums.sum(axis=0) / counts.sum(axis=0)).mean())
+    if len(clips) < 2:
+        return mean, None
+    draws = np.random.default_rng(0).multinomial(len(clips), [1 / len(clips)] * len(clips), _RESAMPLES)
+    draws = draws[(draws @ counts).all(axis=1)]
+    return mean, np.percentile((draws @ sums / (draws @ counts)).mean(axis=1), [2.5, 97.5]).tolist()
+
+
+def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Result]:
+    cells = grouped(records, lambda record: (record.track, record.k, record.selector))
+    groups = {name: group_of(name) for name in selectors}
+    results = []
+    for (track, capacity, name), cell in cells.items():
+        if name not in groups:
+            continue
+        seeds = len({record.seed for record in cell})
+        result: Result = {"selector": name, "track": track, "k": capacity, "group": groups[name]}
+        result |= {"questions": len(cell) // seeds, "clips": len({record.video for record in cell}), "seeds": seeds}
+        for metric in METRICS:
+            result[metric] = None
+            if ours := outcomes(cell, metric):
+                result[metric], result[f"{metric}_interval"] = estimate(ours)
+                lead = estimate(differences(ours, outcomes(cells[track, capacity, REFERENCE], metric)))
+                result[f"{metric}_lead"], result[f"{metric}_lead_interval"] = lead
+        if result["accuracy"] is not None:
+            result["unparsed"] = sum(record.unparsed for record in cell)
+        results.append(result)
+    return results

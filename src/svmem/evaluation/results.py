@@ -1,0 +1,41 @@
+"""The files that an evaluation leaves."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from svmem.data.stream import Stream
+from svmem.errors import InputError
+from svmem.evaluation.metrics import Result
+from svmem.evaluation.plan import Plan
+from svmem.evaluation.report import SWEPT_BUDGETS, render_report
+from svmem.evaluation.run import Record, evaluate
+from svmem.files import write_atomically
+
+RESULTS, RECORDS, REPORT = "results.json", "records.jsonl", "report.html"
+
+
+def check_free(folder: Path, overwrite: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder")
+    for name in (RESULTS, RECORDS, REPORT):
+        if (folder / name).exists() and not overwrite:
+            raise InputError(f"{folder / name} exists; choose another folder, or replace it with --overwrite")
+
+
+def write_results(
+    folder: Path, plan: Plan, streams: Sequence[Stream], records: Sequence[Record], results: Sequence[Result]
+) -> None:
+    swept: list[Record] = []
+    if any(record.held is not None for record in records):
+        budgets = tuple(budget for budget in SWEPT_BUDGETS if budget not in plan.budgets)
+        swept = evaluate(streams, dataclasses.replace(plan, budgets=budgets, model=None, base_url=None))
+    files = {
+        REPORT: render_report(results, records, swept, streams),
+        RECORDS: "".join(json.dumps(vars(record)) + "\n" for record in records),
+        RESULTS: json.dumps({"plan": dataclasses.asdict(plan), "results": results}, indent=2),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        write_atomically(folder / name, text.encode(errors="replace"))

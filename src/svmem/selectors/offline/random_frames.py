@@ -1,0 +1,14 @@
+"""Any K frames, all equally likely."""
+
+import random
+from collections.abc import Sequence
+
+from svmem.observation import Observation
+from svmem.selectors.offline.base import OfflineSelector
+
+
+class RandomFrames(OfflineSelector):
+    is_random = True
+
+    def select(self, frames: Sequence[Observation]) -> list[int]:
+        return sorted(random.Random(self.seed).sample(range(len(frames)), self.capacity))
