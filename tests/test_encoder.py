@@ -47,7 +47,7 @@ def test_other_architectures_from_a_folder(tmp_path, config):
 
 def test_features_do_not_depend_on_the_batch():
     encoder = load_encoder()
-    assert np.array_equal(encoder.class_tokens(np.tile(PHOTOS, (4, 1, 1, 1)))[10], encoder.class_tokens(PHOTOS[1:2])[0])
+    assert np.array_equal(encoder.tokens(np.tile(PHOTOS, (4, 1, 1, 1)))[10], encoder.tokens(PHOTOS[1:2])[0])
 
 
 def test_sharpness_of_a_chequerboard():

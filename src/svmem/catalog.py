@@ -6,12 +6,16 @@ import os
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
+from svmem.agent.checkpoint import DESCRIPTION, WEIGHTS, load_agent
+from svmem.agent.selector import Agent
 from svmem.encoder import DEFAULT_ENCODER
-from svmem.errors import InputError
+from svmem.errors import InputError, SvmemError
 from svmem.hub import canonical_name
 from svmem.observation import Observation
 from svmem.selectors import RULES, Selector
@@ -30,8 +34,10 @@ def create_any_selector(given: str | type[Selector], capacity: int, seed: int = 
         return known(capacity, seed)
     if _is_plugin(given):
         return _import_class(given)(capacity, seed)
+    if checkpoint := _checkpoint(given):
+        return Agent(load_agent(checkpoint), capacity, seed)
     raise InputError(
-        f"unknown selector {given!r}; choose from {', '.join(RULES)} or package.module:Class "
+        f"unknown selector {given!r}; choose from {', '.join(RULES)}, a checkpoint or package.module:Class "
         f"(for eval, also {', '.join(OFFLINE_RULES)})"
     )
 
@@ -47,14 +53,17 @@ def reopen_selector(stored: str, given: str | type[Selector] | None, capacity: i
     """The selector of a saved memory. Code is imported only if the caller has named it too."""
     if given is not None and selector_name(given) != stored:
         raise InputError(f"the memory was made with --selector {stored}, and cannot change to {selector_name(given)}")
-    if given is None and stored not in RULES:
-        return _Dormant(stored, capacity)
-    return create_selector(given or stored, capacity)
+    if given is not None:
+        return create_selector(given, capacity)
+    if not _is_plugin(stored):
+        with suppress(SvmemError):  # a checkpoint may be gone, and the frames are still worth asking
+            return create_selector(stored, capacity)
+    return _Dormant(stored, capacity)
 
 
 def selector_name(given: str | type[Selector]) -> str:
     if isinstance(given, str):
-        return given
+        return given if given in RULES or _is_plugin(given) else _checkpoint(given) or given
     built_in = (name for name, rule in RULES.items() if rule is given)
     return next(built_in, f"{given.__module__}:{given.__name__}")
 
@@ -86,6 +95,16 @@ class _Dormant(Selector):
 
     def state(self) -> State:
         return self._state
+
+
+def _checkpoint(name: str) -> str | None:
+    """A folder's absolute path, or a name on the Hub."""
+    path = Path(name).expanduser()
+    if path.is_file() and path.name in (DESCRIPTION, WEIGHTS):
+        path = path.parent
+    if name and path.is_dir():
+        return str(path.resolve())
+    return name if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) and not path.parent.is_dir() else None
 
 
 def _is_plugin(name: str) -> bool:

@@ -14,3 +14,7 @@ class Observation:
     """The encoder's class token at unit length. Empty for a selector that needs no features."""
     sharpness: float = 0.0
     """Mean absolute Laplacian of the 224 x 224 grey picture, on a scale of 0 to 255."""
+    layout: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    """Like `feature`, but it also changes when something changes in one part of the picture."""
+    text: float = 0.0
+    """ln(1 + how many of the 256 patches hold text). Always 0 with an encoder other than DINOv2-small."""

@@ -13,6 +13,7 @@ from svmem.cli.ask import ask
 from svmem.cli.demo import demo
 from svmem.cli.evaluate import evaluate
 from svmem.cli.output import note
+from svmem.cli.train import train
 from svmem.cli.watch import watch
 from svmem.errors import SvmemError, VideoWarning
 from svmem.progress import show_progress
@@ -21,6 +22,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(watch)
 app.command()(ask)
 app.command("eval")(evaluate)
+app.command()(train)
 app.command()(demo)
 
 

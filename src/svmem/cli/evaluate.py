@@ -61,12 +61,12 @@ def evaluate(
         from svmem.evaluation import results as files
         from svmem.evaluation import run
 
-    if not all(budget.isdecimal() for budget in _listed(budgets) or [""]):
+    if not all(budget.isdecimal() for budget in options.listed(budgets) or [""]):
         raise InputError(f"-k takes whole numbers such as 16 or 4,8,16, not {budgets!r}")
-    names = [name for given in _listed(selectors) or [""] for name in _SETS.get(given, [given])]
+    names = [name for given in options.listed(selectors) or [""] for name in _SETS.get(given, [given])]
     plan = Plan(
         selectors=tuple(dict.fromkeys(names)),
-        budgets=tuple(dict.fromkeys(map(int, _listed(budgets)))),
+        budgets=tuple(dict.fromkeys(map(int, options.listed(budgets)))),
         seeds=seeds,
         encoder=encoder,
         scorer=scorer,
@@ -86,7 +86,7 @@ def evaluate(
 
     dataset = Dataset(questions, videos, Cache())
     played = dataset.listed_streams(streams) if streams else dataset.single_streams()
-    played = run.narrow(played, _listed(tracks), at_end)
+    played = run.narrow(played, options.listed(tracks), at_end)
     records = run.evaluate(played, plan)
     results = summarise(records, plan.selectors)
     if as_json:
@@ -96,10 +96,6 @@ def evaluate(
     if output:
         files.write_results(output, plan, played, records, results)
         note(f"Wrote {output / files.REPORT}, {files.RESULTS} and {files.RECORDS}")
-
-
-def _listed(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def _print_tables(results: list[Result]) -> None:

@@ -21,7 +21,9 @@ Fps = Annotated[float | None, typer.Option("--fps", metavar="N", help="Samples p
 SelectorName = Annotated[
     str | None,
     typer.Option(
-        "--selector", metavar="NAME", help=f"{', '.join(RULES)}, or package.module:Class. [default: {DEFAULT_SELECTOR}]"
+        "--selector",
+        metavar="NAME",
+        help=f"{', '.join(RULES)}, a checkpoint, or package.module:Class. [default: {DEFAULT_SELECTOR}]",
     ),
 ]
 EncoderName = Annotated[
@@ -65,3 +67,7 @@ def open_memory(
         if None not in (given, stored) and given != stored:
             raise InputError(f"the memory in {saved} was made with {option} {stored}, and cannot change to {given}")
     return memory
+
+
+def listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]

@@ -1,5 +1,6 @@
 """One video at 1 frame per second, with what has been worked out about it."""
 
+import dataclasses
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ import safetensors.numpy
 
 from svmem.cache import Cache
 from svmem.encoder import INPUT_SIDE, Encoder, thumbnail
+from svmem.encoder.base import OBSERVATION_VERSION
 from svmem.frame import Frame, encode_jpeg
 from svmem.hub import model_version
 from svmem.observation import Observation
@@ -19,6 +21,7 @@ from svmem.vlm.prompt import LONGEST_SIDE, as_sent
 
 # Raise it whenever a change to svmem.video alters which pixels a sample has.
 _DECODING_VERSION = 1
+_OBSERVED = [field.name for field in dataclasses.fields(Observation) if field.name != "time"]
 
 
 class Clip:
@@ -72,9 +75,10 @@ class Clip:
         """With no encoder they hold only times."""
         if encoder is None:
             return [Observation(second) for second in self.seconds]
-        key = [self.key, model_version(encoder.name), encoder.runtime, INPUT_SIDE]
+        key = [self.key, model_version(encoder.name), encoder.runtime, INPUT_SIDE, OBSERVATION_VERSION]
         arrays = safetensors.numpy.load(self.cache.remember("features", key, lambda: self._encode(encoder)))
-        return list(map(Observation, self.seconds, arrays["features"], arrays["sharpness"].tolist()))
+        columns = [arrays[name] if arrays[name].ndim > 1 else arrays[name].tolist() for name in _OBSERVED]
+        return list(map(Observation, self.seconds, *columns))
 
     def _encode(self, encoder: Encoder) -> bytes:
         thumbnails = ((frame.time, thumbnail(frame.picture)) for frame in self.frames())
@@ -83,8 +87,5 @@ class Clip:
             observations += encoder.observe([time for time, _ in batch], [pixels for _, pixels in batch])
         self.cache.remember_json("seconds", self.key, lambda: [observation.time for observation in observations])
         return safetensors.numpy.save(
-            {
-                "features": np.stack([observation.feature for observation in observations]),
-                "sharpness": np.array([observation.sharpness for observation in observations]),
-            }
+            {name: np.array([getattr(observation, name) for observation in observations]) for name in _OBSERVED}
         )

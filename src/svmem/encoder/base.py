@@ -1,15 +1,19 @@
 """What every encoder shares: its input, and the observations that it makes."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from svmem.encoder.patches import TEXT_PROBE_ENCODER, layout, text_amount, unit
 from svmem.frame import Picture, Pixels
 from svmem.observation import Observation
 
 INPUT_SIDE = 224
+# Part of the feature cache's key. Raise it whenever an observation would come out differently.
+OBSERVATION_VERSION = 1
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 PIXEL_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _GREY = np.array([0.299, 0.587, 0.114], np.float32)
@@ -22,16 +26,17 @@ class Encoder(ABC):
     batch_size = 8
 
     @abstractmethod
-    def class_tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
-        """(N, 224, 224, 3) to (N, width)."""
+    def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
+        """(N, 224, 224, 3) to (N, tokens, width): the class token first, and the patches last."""
 
     def observe(self, times: Sequence[float], thumbnails: Sequence[Pixels]) -> list[Observation]:
-        features = self.class_tokens(np.stack(thumbnails))
-        features = features / np.linalg.norm(features, axis=1, keepdims=True)
-        return [
-            Observation(time, feature, sharpness(pixels))
-            for time, feature, pixels in zip(times, features, thumbnails, strict=True)
-        ]
+        return list(map(self._observation, times, thumbnails, self.tokens(np.stack(thumbnails))))
+
+    def _observation(self, time: float, pixels: Pixels, tokens: NDArray[np.float32]) -> Observation:
+        grid = math.isqrt(len(tokens) - 1)  # register tokens lie between the class token and the patches
+        feature, patches = unit(tokens[0]), tokens[-grid * grid :].reshape(grid, grid, -1)
+        text = text_amount(patches) if self.name == TEXT_PROBE_ENCODER else 0.0
+        return Observation(time, feature, sharpness(pixels), layout(feature, patches), text)
 
 
 def thumbnail(picture: Picture) -> Pixels:

@@ -37,7 +37,7 @@ class OpenVinoEncoder(Encoder):
         self.name = name
         self.runtime = describe(model)
 
-    def class_tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
+    def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
         tokens = []
         with self._lock:
             for start in range(0, len(thumbnails), len(self._requests)):
@@ -47,5 +47,5 @@ class OpenVinoEncoder(Encoder):
                     request.start_async(pixels[None])
                 for request, _ in running:
                     request.wait()
-                    tokens.append(request.get_output_tensor().data.ravel().copy())
+                    tokens.append(request.get_output_tensor().data[0].copy())
         return np.stack(tokens)

@@ -24,10 +24,10 @@ class TorchEncoder(Encoder):
         self.runtime = f"torch {torch.__version__} {device.partition(':')[0]} {self._precision}"
 
     @torch.inference_mode()
-    def class_tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
+    def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
         pixels = (torch.from_numpy(thumbnails).to(self._device) - self._mean) / self._std
         pixels = pixels.permute(0, 3, 1, 2).to(self._precision)
         # On a CPU, rounding depends on the size of the batch, and a resumed memory would drift.
         batches = pixels.split(1) if self._device == "cpu" else [pixels]
-        tokens = [self._model(pixel_values=batch).last_hidden_state[:, 0] for batch in batches]
+        tokens = [self._model(pixel_values=batch).last_hidden_state for batch in batches]
         return torch.cat(tokens).float().cpu().numpy()

@@ -1,4 +1,4 @@
-"""DINOv2, from pixels to the class token."""
+"""DINOv2, from pixels to tokens."""
 
 import math
 from typing import Any
@@ -10,13 +10,12 @@ from svmem.graphs.runtime import openvino, ops
 
 
 def build_dinov2(config: dict[str, Any], weights: Weights, side: int, mean: Array, std: Array) -> Any:
-    """A model from one uint8 picture (1, side, side, 3) to its class token (1, 1, width)."""
+    """A model from one uint8 picture (1, side, side, 3) to its class token and patch tokens (1, 1 + patches, width)."""
     pixels = ops.parameter([1, side, side, 3], np.uint8)
     image = ops.multiply(ops.subtract(ops.convert(pixels, np.float32), mean), 1 / std)
     tokens = _embed(image, weights, config["patch_size"], side // config["patch_size"])
-    layers = config["num_hidden_layers"]
-    for layer in range(layers):
-        tokens = _block(tokens, config, weights, f"encoder.layer.{layer}", class_token_only=layer == layers - 1)
+    for layer in range(config["num_hidden_layers"]):
+        tokens = _block(tokens, config, weights, f"encoder.layer.{layer}")
     return openvino.Model([layer_norm(tokens, weights, "layernorm", config["layer_norm_eps"])], [pixels])
 
 
@@ -30,7 +29,7 @@ def _embed(image: Node, weights: Weights, patch: int, grid: int) -> Node:
     return ops.concat([class_token, ops.add(tokens, _resized(positions[0, 1:], grid))], 1)
 
 
-def _block(tokens: Node, config: dict[str, Any], weights: Weights, name: str, class_token_only: bool) -> Node:
+def _block(tokens: Node, config: dict[str, Any], weights: Weights, name: str) -> Node:
     width, heads, epsilon = config["hidden_size"], config["num_attention_heads"], config["layer_norm_eps"]
 
     def scaled(branch: Node, projection: str, layer_scale: str) -> Node:
@@ -38,12 +37,10 @@ def _block(tokens: Node, config: dict[str, Any], weights: Weights, name: str, cl
         weight, bias = weights[f"{name}.{projection}.weight"], weights[f"{name}.{projection}.bias"]
         return affine(branch, weight * scale[:, None], bias * scale)
 
-    context = queries = layer_norm(tokens, weights, f"{name}.norm1", epsilon)
-    if class_token_only:  # nothing reads the last layer's patch tokens
-        tokens, queries = (ops.slice(node, [0], [1], [1], [1]) for node in (tokens, context))
+    normed = layer_norm(tokens, weights, f"{name}.norm1", epsilon)
     query, key, value = (
-        split_heads(linear(source, weights, f"{name}.attention.attention.{part}"), heads, width // heads)
-        for source, part in ((queries, "query"), (context, "key"), (context, "value"))
+        split_heads(linear(normed, weights, f"{name}.attention.attention.{part}"), heads, width // heads)
+        for part in ("query", "key", "value")
     )
     tokens = ops.add(tokens, scaled(attend(query, key, value, width), "attention.output.dense", "layer_scale1"))
     hidden = linear(layer_norm(tokens, weights, f"{name}.norm2", epsilon), weights, f"{name}.mlp.fc1")

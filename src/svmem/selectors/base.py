@@ -37,6 +37,10 @@ class Selector(ABC):
         self.seen = 0
         """Frames before the incoming one."""
         self.start_time = 0.0
+        self.last_time = 0.0
+        """Of the frame before the incoming one."""
+        self.fades = False
+        """Whether to hold the recent past more finely than the distant. A selector may ignore it."""
         self.times: list[float] = []
         """The time of each slot's frame. Slots are not in time order."""
 
@@ -63,8 +67,13 @@ class Selector(ABC):
                 )
         if slot is not None:
             self.times[slot : slot + 1] = [frame.time]
-        self.seen += 1
+        self.seen, self.last_time = self.seen + 1, frame.time
         return slot
+
+    def vacate(self, slot: int) -> None:
+        """Forget a slot's frame for good. The last filled slot moves into its place."""
+        self.times[slot] = self.times[-1]
+        self.times.pop()
 
     def state(self) -> State:
         """All that is needed to go on exactly."""
@@ -81,7 +90,7 @@ class Selector(ABC):
                 setattr(self, name, value)
 
     def _state_names(self) -> tuple[str, ...]:
-        return ("seed", "seen", "start_time", "times", *self.saved)
+        return ("seed", "seen", "start_time", "last_time", "fades", "times", *self.saved)
 
 
 def checked_capacity(capacity: int) -> int:

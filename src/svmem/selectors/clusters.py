@@ -1,7 +1,7 @@
 """The bookkeeping of selectors in which each slot stands for a cluster of frames."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ class ClusterSelector(Selector):
         """Of the K + 1 rows: the one whose frame stays, and the one that is merged into it."""
 
     def admit(self, frame: Observation) -> bool:
-        if not self.times:
+        if self.seen == 0:
             self.features = np.zeros((self.capacity + 1, len(frame.feature)), np.float32)
             self.centroids = np.zeros(self.features.shape)
         self.seat(len(self.times), frame)
@@ -56,9 +56,18 @@ class ClusterSelector(Selector):
         self.masses[kept] += self.masses[dropped]
         if dropped == self.capacity:
             return None
-        for rows in (self.features, self.sharpness, self.centroids, self.masses):
+        for rows in self._rows():
             rows[dropped] = rows[self.capacity]
         return dropped
+
+    def vacate(self, slot: int) -> None:
+        super().vacate(slot)
+        for rows in self._rows():
+            rows[slot] = rows[len(self.times)]
+            rows[len(self.times) :] = 0
+
+    def _rows(self) -> tuple[NDArray[Any], ...]:
+        return self.features, self.sharpness, self.centroids, self.masses
 
     def joint_centroid(self, first: int, second: int) -> Floats:
         share = self.masses[second] / (self.masses[first] + self.masses[second])
@@ -73,10 +82,20 @@ def earliest_best_pair(costs: Floats, times: list[float]) -> list[int]:
 
 def ward_costs(centroids: Floats, weights: Floats) -> Floats:
     """What merging each pair would add to the weighted squared error. Infinite on the diagonal."""
-    products = centroids @ centroids.T
-    lengths = products.diagonal()
-    distances = lengths[:, None] + lengths - 2 * products
-    distances[distances < 1e-10] = 0  # rounding must not break the ties of a still picture
-    costs = np.outer(weights, weights) / (weights[:, None] + weights) * distances
+    costs = pair_weights(weights) * squared_distances(centroids)
     np.fill_diagonal(costs, np.inf)
     return costs
+
+
+def pair_weights(weights: Floats) -> Floats:
+    """This and the next also take a batch of memories."""
+    first, second = weights[..., :, None], weights[..., None, :]
+    return first * second / (first + second)
+
+
+def squared_distances(centroids: Floats) -> Floats:
+    products = centroids @ centroids.swapaxes(-1, -2)
+    lengths = products.diagonal(axis1=-2, axis2=-1)
+    distances = lengths[..., :, None] + lengths[..., None, :] - 2 * products
+    distances[distances < 1e-10] = 0  # rounding must not break the ties of a still picture
+    return distances

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from svmem.observation import Observation
 from svmem.selectors.base import Selector
+from svmem.selectors.fading import faded_time
 
 # Ties are common and must be exact, so costs are worked out in whole microseconds.
 _TICKS_PER_SECOND = 1_000_000
@@ -15,13 +16,16 @@ class Coverage(Selector):
     needs_features = False
 
     def choose(self, frame: Observation) -> int | None:
-        dropped = least_missed([*self.times, frame.time], self.start_time, range(self.capacity + 1))
+        dropped = least_missed(self, [*self.times, frame.time], range(self.capacity + 1))
         return None if dropped == self.capacity else dropped
 
 
-def least_missed(times: Sequence[float], start_time: float, candidates: Iterable[int]) -> int:
+def least_missed(selector: Selector, times: Sequence[float], candidates: Iterable[int]) -> int:
     """The candidate that coverage can best spare. On a tie: the last, incoming frame, or else the earliest."""
-    costs = removal_costs(times, start_time)
+    start, *moments = selector.start_time, *times
+    if selector.fades:
+        start, *moments = faded_time([start, *moments], times[-1]).tolist()
+    costs = removal_costs(moments, start)
     return min(candidates, key=lambda index: (costs[index], index != len(times) - 1, times[index]))
 
 

@@ -1,0 +1,45 @@
+"""`svmem train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from svmem.cache import Cache
+from svmem.cli import options
+from svmem.cli.output import note, say, say_json
+from svmem.errors import needs_extra
+from svmem.hardware import resolve_device
+
+
+def train(
+    questions: options.Questions,
+    videos: options.Videos,
+    recipe: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="compact, paper, paper-small, smoke, or a TOML file.")
+    ],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="OUT", help="A new folder, or a run to go on with.")
+    ],
+    stages: Annotated[str, typer.Option(metavar="A,B", help="Which stages to run.")] = "features,cold-start,grpo",
+    init: Annotated[str | None, typer.Option(metavar="AGENT", help="Start GRPO from this checkpoint.")] = None,
+    device: options.Device = "auto",
+    as_json: options.AsJson = False,
+) -> None:
+    """Train an agent on videos and questions. Run it again to go on after a stop."""
+    with needs_extra("train"):
+        from svmem.data.dataset import Dataset
+        from svmem.training.recipe import read_recipe
+
+        settings = read_recipe(recipe)
+        dataset = Dataset(questions, videos, Cache())
+        from svmem.training import run
+
+    summaries = run.train(dataset.questions, settings, output, options.listed(stages), init, resolve_device(device))
+    if as_json:
+        say_json({"stages": summaries})
+        return
+    for summary in summaries:
+        measures = (f"{name.replace('_', ' ')} {value:.3g}" for name, value in summary.items() if name != "stage")
+        say(f"{summary['stage']}: validation {', '.join(measures)}")
+    note(f"Use it with --selector {output}" if summaries else "The features are cached.")

@@ -1,0 +1,1 @@
+"""Training an agent: cold start from teachers, then GRPO with DAAD."""
