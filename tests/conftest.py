@@ -45,3 +45,11 @@ def svmem(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def gates(tmp_path_factory):
+    """A question file, beside its two videos."""
+    from support.datasets import gate_dataset
+
+    return gate_dataset(tmp_path_factory.mktemp("gates"))

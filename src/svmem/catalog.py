@@ -12,7 +12,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from svmem.agent.checkpoint import DESCRIPTION, WEIGHTS, load_agent
+from svmem.agent.checkpoint import DESCRIPTION, PACKAGED, WEIGHTS, load_agent
 from svmem.agent.selector import Agent
 from svmem.encoder import DEFAULT_ENCODER
 from svmem.errors import InputError, SvmemError
@@ -22,7 +22,15 @@ from svmem.selectors import RULES, Selector
 from svmem.selectors.base import State
 from svmem.selectors.offline import OFFLINE_RULES, OfflineSelector, QuerySelector
 
+AGENT = "agent"
+ONLINE_NAMES = [AGENT, *RULES]
+
 AnySelector = Selector | OfflineSelector | QuerySelector
+
+
+def default_selector(encoder: str | None) -> str:
+    """The shipped agent knows only the default encoder's features."""
+    return AGENT if encoder in (None, DEFAULT_ENCODER) else "merge"
 
 
 def create_any_selector(given: str | type[Selector], capacity: int, seed: int = 0) -> AnySelector:
@@ -34,10 +42,10 @@ def create_any_selector(given: str | type[Selector], capacity: int, seed: int = 
         return known(capacity, seed)
     if _is_plugin(given):
         return _import_class(given)(capacity, seed)
-    if checkpoint := _checkpoint(given):
+    if checkpoint := str(PACKAGED) if given == AGENT else _checkpoint(given):
         return Agent(load_agent(checkpoint), capacity, seed)
     raise InputError(
-        f"unknown selector {given!r}; choose from {', '.join(RULES)}, a checkpoint or package.module:Class "
+        f"unknown selector {given!r}; choose from {', '.join(ONLINE_NAMES)}, a checkpoint or package.module:Class "
         f"(for eval, also {', '.join(OFFLINE_RULES)})"
     )
 
@@ -63,7 +71,7 @@ def reopen_selector(stored: str, given: str | type[Selector] | None, capacity: i
 
 def selector_name(given: str | type[Selector]) -> str:
     if isinstance(given, str):
-        return given if given in RULES or _is_plugin(given) else _checkpoint(given) or given
+        return given if given in ONLINE_NAMES or _is_plugin(given) else _checkpoint(given) or given
     built_in = (name for name, rule in RULES.items() if rule is given)
     return next(built_in, f"{given.__module__}:{given.__name__}")
 

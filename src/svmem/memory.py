@@ -11,14 +11,14 @@ from pathlib import Path
 from PIL import Image
 
 from svmem import store
-from svmem.catalog import create_selector, encoder_for, reopen_selector, selector_name
+from svmem.catalog import create_selector, default_selector, encoder_for, reopen_selector, selector_name
 from svmem.encoder import Encoder, load_encoder, thumbnail
 from svmem.errors import InputError, StoreError
 from svmem.frame import Frame, Pixels, StillPicture
 from svmem.observation import Observation
 from svmem.prefetch import prefetched_batches
 from svmem.progress import activity
-from svmem.selectors import DEFAULT_SELECTOR, Selector
+from svmem.selectors import Selector
 from svmem.timecode import format_time
 from svmem.video import Sampling, Source, SourceLike
 from svmem.video.playlist import Bookmark, play
@@ -34,12 +34,13 @@ class Memory:
     def __init__(
         self,
         capacity: int = DEFAULT_CAPACITY,
-        selector: str | type[Selector] = DEFAULT_SELECTOR,
+        selector: str | type[Selector] | None = None,
         *,
         encoder: str | None = None,
         device: str = "auto",
         seed: int = 0,
     ) -> None:
+        selector = default_selector(encoder) if selector is None else selector
         self._selector = create_selector(selector, capacity, seed)
         self.settings = store.Settings(
             capacity=self._selector.capacity,
@@ -151,7 +152,7 @@ class Memory:
         path = Path(folder).expanduser()
         snapshot, revision = store.load(path)
         settings = snapshot.settings
-        memory = cls(settings.capacity, device=device)
+        memory = cls(settings.capacity, "fifo", device=device)
         memory._selector = reopen_selector(settings.selector, selector, settings.capacity)
         try:
             memory._selector.restore(snapshot.state)

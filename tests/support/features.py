@@ -19,7 +19,7 @@ def random_frames(count, seed=0, width=8):
     random = np.random.default_rng(seed)
     features = random.normal(size=(count, width)).astype(np.float32)
     features /= np.linalg.norm(features, axis=1, keepdims=True)
-    return list(map(Observation, range(count), features, random.uniform(0, 20, count).tolist()))
+    return list(map(Observation, range(count), features, random.uniform(0, 20, count).tolist(), features))
 
 
 def kept(selector, frames):

@@ -16,6 +16,7 @@ from svmem.files import write_atomically
 from svmem.hub import loading, model_file
 
 DESCRIPTION, WEIGHTS = "agent.json", "agent.safetensors"
+PACKAGED = Path(__file__).with_name("weights")
 FORMAT, VERSION = "svmem-agent", 1
 
 

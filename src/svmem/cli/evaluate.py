@@ -10,17 +10,17 @@ from rich.table import Table
 from rich.text import Text
 
 from svmem.cache import Cache
+from svmem.catalog import ONLINE_NAMES
 from svmem.cli import options
 from svmem.cli.output import as_plain_text, note, say_json
 from svmem.errors import InputError, needs_extra
 from svmem.evaluation.metrics import Result, summarise
 from svmem.evaluation.plan import DEFAULT_SCORER, DEFAULT_SEEDS, NO_FRAMES, ORACLE, Plan
 from svmem.evaluation.table import FOOTNOTE, tables
-from svmem.selectors import RULES
 from svmem.selectors.offline import OFFLINE_RULES
 from svmem.vlm import DEFAULT_TIMEOUT
 
-_SETS = {"online": list(RULES), "all": [*RULES, *OFFLINE_RULES, NO_FRAMES, ORACLE]}
+_SETS = {"online": ONLINE_NAMES, "all": [*ONLINE_NAMES, *OFFLINE_RULES, NO_FRAMES, ORACLE]}
 
 
 def evaluate(
@@ -45,6 +45,10 @@ def evaluate(
     scorer: Annotated[
         str, typer.Option(metavar="NAME", help="SigLIP or CLIP, for image-text scores.")
     ] = DEFAULT_SCORER,
+    ocr: Annotated[bool, typer.Option("--ocr", help="Also measure the share of kept frames that hold text.")] = False,
+    trained_on: Annotated[
+        Path | None, typer.Option(metavar="QUESTIONS", help="Also split results by likeness to these questions.")
+    ] = None,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
     output: Annotated[
@@ -58,8 +62,9 @@ def evaluate(
         import sklearn  # noqa: F401 (missed now, not an hour in)
 
         from svmem.data.dataset import Dataset
+        from svmem.data.formats import read_questions
+        from svmem.evaluation import analyses, run
         from svmem.evaluation import results as files
-        from svmem.evaluation import run
 
     if not all(budget.isdecimal() for budget in options.listed(budgets) or [""]):
         raise InputError(f"-k takes whole numbers such as 16 or 4,8,16, not {budgets!r}")
@@ -84,10 +89,18 @@ def evaluate(
     if output:
         files.check_free(output, overwrite)
 
+    if ocr:
+        analyses.load_ocr()
+    training_questions = [question.text for question in read_questions(trained_on)] if trained_on else []
+
     dataset = Dataset(questions, videos, Cache())
     played = dataset.listed_streams(streams) if streams else dataset.single_streams()
     played = run.narrow(played, options.listed(tracks), at_end)
     records = run.evaluate(played, plan)
+    if ocr:
+        analyses.add_text_shares(records, played)
+    if training_questions:
+        analyses.add_novelty(records, played, training_questions)
     results = summarise(records, plan.selectors)
     if as_json:
         say_json({"results": results})

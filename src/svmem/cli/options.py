@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from svmem.catalog import AGENT, ONLINE_NAMES
 from svmem.encoder import DEFAULT_ENCODER
 from svmem.errors import InputError
 from svmem.hardware import resolve_device
 from svmem.hub import canonical_name
 from svmem.memory import DEFAULT_CAPACITY, Memory
-from svmem.selectors import DEFAULT_SELECTOR, RULES
 from svmem.vlm import DEFAULT_MODEL
 
 Capacity = Annotated[
@@ -23,7 +23,7 @@ SelectorName = Annotated[
     typer.Option(
         "--selector",
         metavar="NAME",
-        help=f"{', '.join(RULES)}, a checkpoint, or package.module:Class. [default: {DEFAULT_SELECTOR}]",
+        help=f"{', '.join(ONLINE_NAMES)}, a checkpoint, or package.module:Class. [default: {AGENT}]",
     ),
 ]
 EncoderName = Annotated[
@@ -57,7 +57,7 @@ def open_memory(
     device = resolve_device(device)
     if saved is None:
         capacity = DEFAULT_CAPACITY if capacity is None else capacity
-        return Memory(capacity, selector or DEFAULT_SELECTOR, encoder=encoder, device=device)
+        return Memory(capacity, selector, encoder=encoder, device=device)
 
     memory = Memory.load(saved, selector=selector, device=device)
     for option, given, stored in (

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from operator import attrgetter
+from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +17,7 @@ Result = dict[str, Any]
 Outcomes = dict[tuple[str, str, float, str], float]
 """By (video, stream, ask time, question), averaged over seeds."""
 
-METRICS = {"recall": "held", "accuracy": "correct"}
+METRICS = {"recall": "held", "accuracy": "correct", "text_share": "text_share"}
 _RESAMPLES = 4000
 
 
@@ -71,7 +73,15 @@ def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Resul
                 result[metric], result[f"{metric}_interval"] = estimate(ours)
                 lead = estimate(differences(ours, outcomes(cells[track, capacity, REFERENCE], metric)))
                 result[f"{metric}_lead"], result[f"{metric}_lead_interval"] = lead
+        for split in ("kind", "novelty"):
+            parts = grouped((record for record in cell if getattr(record, split)), attrgetter(split))
+            if parts:
+                result[f"by_{split}"] = {label: _means(part) for label, part in sorted(parts.items())}
         if result["accuracy"] is not None:
             result["unparsed"] = sum(record.unparsed for record in cell)
         results.append(result)
     return results
+
+
+def _means(records: Sequence[Record]) -> dict[str, float]:
+    return {metric: fmean(found.values()) for metric in METRICS if (found := outcomes(records, metric))}

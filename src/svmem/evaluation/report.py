@@ -59,20 +59,26 @@ def _row(cells: Sequence[str], tag: str) -> str:
 
 
 def _plots(main: Sequence[Record], every_budget: Sequence[Record], capacity: int) -> Iterator[str]:
-    for metric in METRICS:
+    for metric in ("recall", "accuracy"):
         if not outcomes(main, metric):
             continue
         measured = [record for record in every_budget if getattr(record, METRICS[metric]) is not None]
         figures = {
             "budget": plot(measured, metric, "K", lambda record: (record.k, str(record.k)), joined=True),
             f"ask time, at K = {capacity}": plot(main, metric, "asked by", _ask_time_bin, joined=True),
-            f"kind, at K = {capacity}": plot(
-                main, metric, "", lambda record: (record.kind or "none",) * 2, joined=False
-            ),
+            f"kind, at K = {capacity}": plot(main, metric, "", lambda record: _named_bin(record.kind), joined=False),
         }
+        if main[0].novelty:
+            figures["likeness to the training questions, in thirds"] = plot(
+                main, metric, "", lambda record: _named_bin(record.novelty), joined=True
+            )
         for name, png in figures.items():
             title = f"{metric.capitalize()} by {name}"
             yield f'<h2>{title}</h2><img alt="{title}" src="{_data_url("png", png)}">'
+
+
+def _named_bin(name: str | None) -> Bin:
+    return name or "none", name or "none"
 
 
 def _ask_time_bin(record: Record) -> Bin:

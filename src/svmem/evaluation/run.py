@@ -32,6 +32,8 @@ class Record:
     reply: str | None = None
     correct: bool | None = None
     unparsed: bool = False
+    text_share: float | None = None
+    novelty: str | None = None
 
 
 def narrow(streams: Sequence[Stream], tracks: Collection[str], at_end: bool) -> list[Stream]:

@@ -27,7 +27,7 @@ def tables(results: Sequence[Result]) -> list[Table]:
         shown = [result for result in results if (result["track"], result["k"]) == (track, capacity)]
         metrics = [metric for metric in METRICS if shown[0][metric] is not None]
         counts_unparsed = any(result.get("unparsed") for result in shown)
-        header = ["selector", *(heading for metric in metrics for heading in (metric, "lead"))]
+        header = ["selector", *(heading for metric in metrics for heading in (metric.replace("_", " "), "lead"))]
         groups: dict[str, list[list[str]]] = {group: [] for group in GROUPS}
         for result in shown:
             cells = [cell for metric in metrics for cell in (f"{100 * result[metric]:.1f}", _lead(result, metric))]

@@ -10,9 +10,8 @@ from svmem.selectors.merge import Merge
 from svmem.selectors.reservoir import Reservoir
 from svmem.selectors.timechat_online import TimeChatOnline
 
-__all__ = ["DEFAULT_SELECTOR", "RULES", "Observation", "Selector"]
+__all__ = ["RULES", "Observation", "Selector"]
 
-DEFAULT_SELECTOR = "merge"
 RULES: dict[str, type[Selector]] = {
     "merge": Merge,
     "coverage": Coverage,

@@ -21,8 +21,9 @@ _ACTIVATIONS_PER_PASS = 1 << 26
 @dataclass(frozen=True)
 class Group:
     measures: dict[str, float]
+    spread: NDArray[np.float64]
     alpha: NDArray[np.float64]
-    """For each question."""
+    """Both for each question."""
     ratio: float | None
     """The least D_Jac / std(R) among the questions; None if the group was skipped as either was 0."""
 
@@ -49,12 +50,12 @@ def train_group(
     alpha = daad.discount(diversity, spread, settings.daad_lambda) if settings.daad else np.ones(len(spread))
     measures = {"reward": float(rewards.mean()), "keep_rate": rollouts.keep_rate, "diversity": diversity}
     if diversity == 0 or not spread.any():
-        return Group(measures, alpha, None)
+        return Group(measures, spread, alpha, None)
 
     advantages = daad.advantages(rewards, alpha)
     weight = len(explored) / _STEPS_PER_UNIT_LOSS
     measures |= _update(policy, reference, optimiser, rollouts.steps, advantages, weight, settings)
-    return Group(measures | {"alpha": float(alpha.mean())}, alpha, diversity / float(spread.max()))
+    return Group(measures | {"alpha": float(alpha.mean())}, spread, alpha, diversity / float(spread.max()))
 
 
 def clipped_objective(ratio: torch.Tensor, advantage: torch.Tensor, clip: float) -> torch.Tensor:

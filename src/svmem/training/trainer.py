@@ -34,6 +34,8 @@ class Trainer:
     def __init__(self, questions: Questions, recipe: Recipe, device: str) -> None:
         self._recipe, self._device = recipe, device
         self.videos = usable(questions, [recipe.data, *(phase.data for phase in recipe.grpo if phase.data)])
+        if not self.videos:
+            Episodes(questions, recipe.data)  # raises, and says why
         self._training, self._held_out = split(self.videos, recipe.data)
         self._episodes = Episodes(self._training, recipe.data)
         for phase in recipe.grpo:

@@ -1,0 +1,22 @@
+"""A selector of your own. From this folder: svmem watch VIDEO --selector sharpest:Sharpest"""
+
+from svmem import Observation, Selector
+
+
+class Sharpest(Selector):
+    saved = ("sharpness",)  # so that a saved memory can go on
+
+    def __init__(self, capacity: int, seed: int = 0) -> None:
+        super().__init__(capacity, seed)
+        self.sharpness: list[float] = []
+
+    def admit(self, frame: Observation) -> bool:
+        self.sharpness[len(self.times) :] = [frame.sharpness]
+        return True
+
+    def choose(self, frame: Observation) -> int | None:
+        softest = self.sharpness.index(min(self.sharpness))
+        if frame.sharpness <= self.sharpness[softest]:
+            return None
+        self.sharpness[softest] = frame.sharpness
+        return softest
