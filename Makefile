@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+FOOTAGE ?= ../shared/footage
 BIN := $(VENV)/bin
 
 # Without an NVIDIA GPU, PyPI's Linux build of PyTorch would bring 3 GB of CUDA for nothing.
@@ -20,13 +21,14 @@ demo: $(VENV)/.demo
 	@$(BIN)/svmem demo --video="$$DEMO_VIDEO" --question="$$DEMO_QUESTION"
 
 test: $(VENV)/.dev
+	scripts/install_test_tools.sh "$(abspath $(VENV))/tools"
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	PATH="$$PATH:$(abspath $(VENV))/tools/bin" $(BIN)/pytest
 
 bench: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.watch
+	for name in watch replay reward load; do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
 
 $(VENV)/.torch:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmem needs Python 3.11 or later; name one with PYTHON=")'

@@ -11,7 +11,7 @@ class Sharpest(Selector):
         self.sharpness: list[float] = []
 
     def admit(self, frame: Observation) -> bool:
-        self.sharpness[len(self.times) :] = [frame.sharpness]
+        self.sharpness.append(frame.sharpness)
         return True
 
     def choose(self, frame: Observation) -> int | None:

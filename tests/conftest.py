@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,18 @@ def footage():
     if not FOOTAGE.is_dir():
         pytest.skip("needs the real clips in ../shared/footage")
     return FOOTAGE
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """The path of a program that pip cannot install. CI may not skip for want of one."""
+
+    def find(*names):
+        if path := next(filter(None, map(shutil.which, names)), None):
+            return path
+        return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on the PATH")
+
+    return find
 
 
 @pytest.fixture

@@ -3,7 +3,9 @@
 from svmem.errors import InputError, ModelError, StoreError, SvmemError, VideoError, VideoWarning
 from svmem.frame import Frame
 from svmem.memory import Memory
+from svmem.recorder import Recorder
 from svmem.selectors import Observation, Selector
+from svmem.video import Source
 from svmem.vlm import Answer, load_model
 
 __all__ = [
@@ -13,7 +15,9 @@ __all__ = [
     "Memory",
     "ModelError",
     "Observation",
+    "Recorder",
     "Selector",
+    "Source",
     "StoreError",
     "SvmemError",
     "VideoError",

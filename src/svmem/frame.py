@@ -48,31 +48,35 @@ class StillPicture:
 class Frame:
     """A real frame of the stream: `time` in seconds from the start, and `image` in RGB."""
 
-    def __init__(self, time: float, picture: Picture, jpeg: bytes | None = None) -> None:
+    def __init__(self, time: float, picture: Picture, jpeg: bytes | None = None, clock: float | None = None) -> None:
         self.time = time
+        self.clock = clock
+        """When a live frame was taken, in Unix time."""
         self.picture = picture
         self._jpeg = jpeg
 
     @classmethod
-    def from_jpeg(cls, time: float, jpeg: bytes) -> "Frame":
-        return cls(time, StillPicture(Image.open(io.BytesIO(jpeg), formats=["JPEG"])), jpeg)
+    def from_jpeg(cls, time: float, jpeg: bytes, clock: float | None = None) -> "Frame":
+        return cls(time, StillPicture(Image.open(io.BytesIO(jpeg), formats=["JPEG"])), jpeg, clock)
 
     @cached_property
     def image(self) -> Image.Image:
-        return self.picture.render(fit_within(self.picture.size, MAX_KEPT_SIDE))
+        return self.within(MAX_KEPT_SIDE)
+
+    def within(self, longest_side: int) -> Image.Image:
+        return self.picture.render(fit_within(self.picture.size, longest_side))
 
     @property
     def jpeg(self) -> bytes:
         """Encoded once, so that saving and loading again loses nothing further."""
         if self._jpeg is None:
-            self._jpeg = encode_jpeg(self.image)
+            self._jpeg = encode_jpeg(self.within(MAX_KEPT_SIDE))
         return self._jpeg
 
     def shrink_to_cap(self) -> None:
         """Let go of an oversized source picture before the frame is held for long."""
         if max(self.picture.size) > MAX_KEPT_SIDE:
-            self.picture = StillPicture(self.image)
-            del self.image
+            self.picture = StillPicture(self.within(MAX_KEPT_SIDE))
 
     def __repr__(self) -> str:
         width, height = fit_within(self.picture.size, MAX_KEPT_SIDE)

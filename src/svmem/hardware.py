@@ -4,6 +4,7 @@ import platform
 import re
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import torch
 
 
+@cache
 def resolve_device(device: str = "auto") -> str:
     """`cpu`, `cuda`, `cuda:N` or `mps`. Torch is imported only if there may be a GPU to find."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):

@@ -3,8 +3,9 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from numbers import Real
 from pathlib import Path
 
@@ -21,7 +22,9 @@ from svmem.progress import activity
 from svmem.selectors import Selector
 from svmem.timecode import format_time
 from svmem.video import Sampling, Source, SourceLike
-from svmem.video.playlist import Bookmark, play
+from svmem.video.address import Address
+from svmem.video.live import Health, follow, time_now
+from svmem.video.playlist import Bookmark, Sample, play
 from svmem.vlm import DEFAULT_MAX_TOKENS, Answer, VideoLLM, load_model
 from svmem.vlm.prompt import check_question
 
@@ -39,7 +42,10 @@ class Memory:
         encoder: str | None = None,
         device: str = "auto",
         seed: int = 0,
+        fade: bool | None = None,
+        horizon: float | None = None,
     ) -> None:
+        """`fade` favours the recent past, by default once frames are live. What is `horizon` seconds old is deleted."""
         selector = default_selector(encoder) if selector is None else selector
         self._selector = create_selector(selector, capacity, seed)
         self.settings = store.Settings(
@@ -50,10 +56,15 @@ class Memory:
         self.device = device
         self.newest: Frame | None = None
         """The last frame seen, whether or not it was kept."""
+        self.health = Health()
+        self.expired = 0
+        """Frames that the horizon has deleted in this process."""
         self._slots: list[Frame] = []
+        self._last_clock: float | None = None
         self._bookmarks: list[Bookmark] = []
         self._revisions: dict[Path, str] = {}
-        self._lock = threading.RLock()
+        self._lock, self._saving = threading.RLock(), threading.Lock()
+        self.retain(fade=fade, horizon=horizon)
 
     @property
     def capacity(self) -> int:
@@ -69,11 +80,26 @@ class Memory:
         with self._lock:
             return sorted(self._slots, key=lambda frame: frame.time)
 
-    def add(self, image: Image.Image | Pixels, time: float) -> bool:
-        """Take one frame at `time` seconds, and return whether it was kept."""
-        if not isinstance(time, Real) or not 0 <= float(time) < 1e12:
-            raise InputError(f"a frame's time must be a number of seconds, 0 or more, not {time!r}")
-        frame = Frame(float(time), StillPicture(image))
+    @property
+    def now(self) -> float:
+        """The stream time at this moment. On a live memory it runs on while no frames come."""
+        return time_now((self._selector.last_time, self._last_clock))
+
+    def retain(self, *, fade: bool | None = None, horizon: float | None = None) -> None:
+        """Change how the past is kept. None leaves a setting as it is, and an infinite horizon lifts it."""
+        if horizon is not None and not horizon > 0:
+            raise InputError(f"the horizon must be above 0 seconds, not {horizon}")
+        changes: dict[str, object] = {} if fade is None else {"fade": fade}
+        if horizon is not None:
+            changes["horizon"] = None if horizon == math.inf else float(horizon)
+        self.settings = self.settings.model_copy(update=changes)
+
+    def add(self, image: Image.Image | Pixels, time: float, *, clock: float | None = None) -> bool:
+        """Take one frame at `time` seconds, and return whether it was kept. A live one also has a Unix `clock` time."""
+        for name, seconds in (("time", time), ("clock", 0 if clock is None else clock)):
+            if not isinstance(seconds, Real) or not 0 <= float(seconds) < 1e11:
+                raise InputError(f"a frame's {name} must be a number of seconds, 0 or more, not {seconds!r}")
+        frame = Frame(float(time), StillPicture(image), clock=clock)
         (observation,) = self._observe([frame], [self._thumbnail(frame)])
         return self._step(frame, observation)
 
@@ -92,28 +118,50 @@ class Memory:
         It ends before `until` seconds on the memory's timeline, or soon after `stop` is set. With
         `resume`, a source that has been seen before goes on from where it stopped.
         """
-        names = [source] if isinstance(source, str | os.PathLike) else list(source)
+        given = [source] if isinstance(source, str | os.PathLike | Address | Source) else list(source)
         fps = Sampling(self.settings.fps if fps is None else fps).fps
-        sources = [Source(name) for name in names]
-        after = self.newest.time if self.newest else None
-        samples = play(sources, fps, after=after, until=until, bookmarks=list(self._bookmarks), resume=resume)
-        prepared = ((sample, self._thumbnail(sample.frame)) for sample in samples)
+        sources = [one if isinstance(one, Source) else Source(one) for one in given]
+        live = any(one.is_live for one in sources)
+        if live and len(sources) > 1:
+            raise InputError("a live source is watched on its own; `svmem serve` holds several")
+        if self.settings.encoder and live:  # or the first seconds would be dropped while it loads
+            load_encoder(self.settings.encoder, self.device)
         self.settings = self.settings.model_copy(update={"fps": fps})
 
-        batches = prefetched_batches(prepared, Encoder.batch_size, stop)
-        with activity("Watching") as update, closing(batches):
+        done = threading.Event()
+        prepared = (
+            (sample, self._thumbnail(sample.frame), time.monotonic())
+            for sample in self._samples(sources, fps, until, resume, done)
+        )
+        batches = prefetched_batches(prepared, Encoder.batch_size, stop, self.health.drop if live else None)
+        with activity("Watching") as update, closing(batches), ExitStack() as leaving:
+            leaving.callback(done.set)
             for batch in batches:
-                frames = [sample.frame for sample, _ in batch]
-                observations = self._observe(frames, [pixels for _, pixels in batch])
-                for (sample, _), observation in zip(batch, observations, strict=True):
+                frames = [sample.frame for sample, _, _ in batch]
+                observations = self._observe(frames, [pixels for _, pixels, _ in batch])
+                for (sample, _, arrived), observation in zip(batch, observations, strict=True):
                     with self._lock:
                         self._step(sample.frame, observation)
                         if sample.bookmark:
                             self._bookmarks[sample.place : sample.place + 1] = [sample.bookmark]
+                    self.health.lag = time.monotonic() - arrived if live else 0
                     if on_frame:
                         on_frame(sample.frame)
-                update(f"{format_time(frames[-1].time, 0)}, {self.seen:,} frames seen")
+                dropped = f", {self.health.dropped:,} dropped" if self.health.dropped else ""
+                update(f"{format_time(frames[-1].time, 0)}, {self.seen:,} frames seen{dropped}")
         return self
+
+    def expire(self) -> None:
+        """Delete what has passed the horizon. Adding, asking and saving do so too."""
+        with self._lock:
+            self._expire(self.now)
+
+    def frames_to_ask(self) -> list[Frame]:
+        """The kept frames and the newest one, as of one moment."""
+        with self._lock:
+            self.expire()
+            frames = self.frames
+            return frames if self.newest is None or self.newest in frames else [*frames, self.newest]
 
     def ask(
         self,
@@ -126,23 +174,24 @@ class Memory:
     ) -> Answer:
         """Answer from the kept frames and the newest one."""
         check_question(question)
-        with self._lock:
-            frames, newest = self.frames, self.newest
-        if newest is None:
-            raise InputError("the memory is empty; add a frame or watch a video first")
+        if not (frames := self.frames_to_ask()):
+            cause = "all its frames have passed the horizon" if self.seen else "add a frame or watch a video first"
+            raise InputError(f"the memory is empty; {cause}")
         if not isinstance(model, VideoLLM):
             model = load_model(model, base_url=base_url, device=self.device)
-        frames = frames if newest in frames else [*frames, newest]
         with activity(f"Answering from {len(frames)} frames"):
             return model.answer(frames, question, max_images=max_images, max_tokens=max_tokens)
 
-    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, redraw: bool = True) -> None:
         """Write a folder that `load` can go on from. Another memory there is replaced only on request."""
         path = Path(folder).expanduser()
-        with self._lock:
-            bookmarks = list(self._bookmarks)
-            snapshot = store.Snapshot(self.settings, self.frames, self.newest, bookmarks, self._selector.state())
-        self._revisions[path.resolve()] = store.save(snapshot, path, self._revisions.get(path.resolve()), overwrite)
+        with self._saving:
+            with self._lock:
+                self.expire()
+                state, bookmarks = self._selector.state(), list(self._bookmarks)
+                snapshot = store.Snapshot(self.settings, self.frames, self.newest, self._last_clock, bookmarks, state)
+            revision = self._revisions.get(path.resolve())
+            self._revisions[path.resolve()] = store.save(snapshot, path, revision, overwrite, redraw)
 
     @classmethod
     def load(
@@ -161,11 +210,21 @@ class Memory:
         by_time = {frame.time: frame for frame in snapshot.frames}
         memory._slots = [by_time[time] for time in memory._selector.times]
         memory.settings, memory.newest, memory._bookmarks = settings, snapshot.newest, snapshot.bookmarks
-        memory._revisions[path.resolve()] = revision
+        memory._last_clock, memory._revisions[path.resolve()] = snapshot.last_clock, revision
+        memory.expire()
         return memory
 
     def __repr__(self) -> str:
         return f"Memory({len(self._slots)} of {self.capacity} frames, {self.settings.selector}, seen={self.seen})"
+
+    def _samples(
+        self, sources: Sequence[Source], fps: float, until: float, resume: bool, done: threading.Event
+    ) -> Iterator[Sample]:
+        after = self._selector.last_time if self.seen else None
+        if sources and sources[0].is_live:
+            last = None if after is None else (after, self._last_clock)
+            return follow(sources[0], fps, after=last, until=until, stop=done, health=self.health)
+        return play(sources, fps, after=after, until=until, bookmarks=list(self._bookmarks), resume=resume)
 
     def _thumbnail(self, frame: Frame) -> Pixels | None:
         return thumbnail(frame.picture) if self.settings.encoder else None
@@ -179,11 +238,30 @@ class Memory:
 
     def _step(self, frame: Frame, observation: Observation) -> bool:
         with self._lock:
-            if self.newest and frame.time <= self.newest.time:
-                raise InputError(f"times must increase, but {frame.time:g} s follows {self.newest.time:g} s")
+            if self.seen and frame.time <= (last := self._selector.last_time):
+                raise InputError(f"times must increase, but {frame.time:g} s follows {last:g} s")
+            if frame.clock is not None and self.settings.fade is None:
+                self.retain(fade=True)
+            self._selector.fades = bool(self.settings.fade)
+            self._expire(frame.time)
             slot = self._selector.step(observation)
             if slot is not None:
                 frame.shrink_to_cap()
                 self._slots[slot : slot + 1] = [frame]
-            self.newest = frame
+            self.newest, self._last_clock = frame, frame.clock
         return slot is not None
+
+    def _expire(self, now: float) -> None:
+        if self.settings.horizon is None or not self.seen:
+            return
+        oldest = now - self.settings.horizon
+        for slot in reversed(range(len(self._slots))):
+            if self._slots[slot].time < oldest:
+                self._selector.vacate(slot)
+                self._slots[slot] = self._slots[-1]
+                self._slots.pop()
+                self.expired += 1
+        if self.newest and self.newest.time < oldest:
+            self.newest = None
+            self.expired += 1
+        self._selector.start_time = max(self._selector.start_time, min(oldest, self._selector.last_time))

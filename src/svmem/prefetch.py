@@ -1,58 +1,79 @@
 """Running a producer on its own thread, a bounded way ahead of its consumer."""
 
-import queue
 import threading
-from collections.abc import Generator, Iterable
-from contextlib import suppress
+import time
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import TypeVar
 
 T = TypeVar("T")
-_POLL_SECONDS = 0.1
+
+_POLL_SECONDS = 0.2
+_STALE_SECONDS = 2.0
+_MOST_WAITING = 32
 
 
 def prefetched_batches(
-    items: Iterable[T], size: int, stop: threading.Event | None = None
+    items: Generator[T, None, None],
+    size: int,
+    stop: threading.Event | None = None,
+    on_drop: Callable[[int], None] | None = None,
 ) -> Generator[list[T], None, None]:
     """Up to `size` items at a time: whatever is ready, so a slow producer is never waited for.
 
+    With `on_drop`, the producer never waits either: items that grow stale are dropped and counted.
     The producer's error is raised after all that it made before it. Setting `stop` ends the
     batches, even while the producer is stuck.
     """
-    ready: queue.Queue[T] = queue.Queue(size)
-    abandoned = threading.Event()
+    ready: deque[tuple[float, T]] = deque()
+    changed = threading.Condition()
     failures: list[BaseException] = []
-    end = object()
+    finished = abandoned = False
 
-    def offer(item: T) -> bool:
-        while not abandoned.is_set():
-            with suppress(queue.Full):
-                ready.put(item, timeout=_POLL_SECONDS)
-                return True
-        return False
+    def drop_stale() -> None:
+        while on_drop and len(ready) > 1:
+            if len(ready) <= _MOST_WAITING and time.monotonic() - ready[0][0] < _STALE_SECONDS:
+                break
+            ready.popleft()
+            on_drop(1)
 
     def produce() -> None:
+        nonlocal finished
         try:
-            all(map(offer, items))
+            with closing(items):  # here, as closing a source may block
+                for item in items:
+                    with changed:
+                        changed.wait_for(lambda: on_drop or abandoned or len(ready) < size)
+                        if abandoned:
+                            break
+                        ready.append((time.monotonic(), item))
+                        drop_stale()
+                        changed.notify_all()
         except BaseException as error:  # noqa: BLE001 (raised again on the consumer's thread)
             failures.append(error)
-        offer(end)  # type: ignore[arg-type]
+        with changed:
+            finished = True
+            changed.notify_all()
 
     producer = threading.Thread(target=produce, name="svmem-prefetch", daemon=True)
     producer.start()
     try:
         while not (stop and stop.is_set()):
-            batch = []
-            with suppress(queue.Empty):
-                batch.append(ready.get(timeout=_POLL_SECONDS))
-                while len(batch) < size:
-                    batch.append(ready.get_nowait())
-            finished = bool(batch) and batch[-1] is end
-            if batch := batch[:-1] if finished else batch:
-                yield batch
-            if finished and failures:
+            with changed:
+                changed.wait_for(lambda: ready or finished, _POLL_SECONDS)
+                drop_stale()
+                batch = [ready.popleft()[1] for _ in range(min(size, len(ready)))]
+                exhausted = finished and not batch
+                changed.notify_all()
+            if exhausted and failures:
                 raise failures[0]
-            if finished:
+            if exhausted:
                 return
+            if batch:
+                yield batch
     finally:
-        abandoned.set()
+        with changed:
+            abandoned = True
+            changed.notify_all()
         producer.join(timeout=2)

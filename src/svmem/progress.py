@@ -1,6 +1,7 @@
 """Progress on standard error. The library is silent unless a caller turns it on."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,7 +11,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 Update = Callable[[str], None]
 
-_SECONDS_BETWEEN_LINES = 10
+_FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 10, 600
 _console: ContextVar[Console | None] = ContextVar("console", default=None)
 
 
@@ -45,7 +46,8 @@ def _occasional_lines(console: Console, name: str) -> Iterator[Update]:
         line = f"{name}: {detail}"
 
     def report() -> None:
-        while not done.wait(_SECONDS_BETWEEN_LINES):
+        began = time.monotonic()
+        while not done.wait(min(_FIRST_LINE_SECONDS + (time.monotonic() - began) / 10, _LONGEST_SILENCE_SECONDS)):
             console.out(line, highlight=False)
 
     threading.Thread(target=report, daemon=True).start()

@@ -1,6 +1,8 @@
 """Times as people read and type them."""
 
+import math
 import re
+from datetime import datetime
 
 from svmem.errors import InputError
 
@@ -29,3 +31,12 @@ def format_time(seconds: float, decimals: int = 1) -> str:
     hours, minute = divmod(minutes, 60)
     clock = f"{hours}:{minute:02d}:{second:02d}" if hours else f"{minute:02d}:{second:02d}"
     return clock + f".{fraction:0{decimals}d}".rstrip("0") if fraction else clock
+
+
+def format_clock(clock: float) -> str:
+    """In this machine's time zone, which is the one that its user asks in."""
+    return datetime.fromtimestamp(clock).strftime("%H:%M:%S on %a %d %b")
+
+
+def parse_horizon(text: str | None) -> float | None:
+    return None if text is None else math.inf if text.strip().lower() == "none" else parse_time(text)

@@ -19,6 +19,7 @@ from svmem.evaluation.metrics import summarise
 from svmem.evaluation.plan import DEFAULT_SCORER, Plan
 from svmem.evaluation.run import evaluate
 from svmem.video import Source
+from svmem.vlm import DEFAULT_MODEL
 from svmem.vlm.scoring import Scorer
 
 
@@ -84,14 +85,14 @@ def test_a_local_model_shares_passes_and_a_rerun_costs_nothing(gates, monkeypatc
     passes = []
     read = Scorer._read
     monkeypatch.setattr(Scorer, "_read", lambda *arguments: passes.append(1) or read(*arguments))
-    results = results_of(streams_of(gates), "oracle", "no-frames", k=2, model=SMALL_MODEL)
-    assert results["oracle"]["accuracy"] > results["no-frames"]["accuracy"]
+    results = results_of(streams_of(gates), "oracle", "no-frames", k=2, model=DEFAULT_MODEL)
+    assert results["oracle"]["accuracy"] == 1 > results["no-frames"]["accuracy"]
     assert len(passes) <= 9  # of 12 asks: the two with no frames share one, and the second video's are cached
 
     monkeypatch.setattr(Scorer, "_read", None)
     monkeypatch.setattr(Source, "samples", None)
-    monkeypatch.setattr(load_model(SMALL_MODEL), "visual_tokens", None)
-    assert results_of(streams_of(gates), "oracle", "no-frames", k=2, model=SMALL_MODEL) == results
+    monkeypatch.setattr(load_model(DEFAULT_MODEL), "visual_tokens", None)
+    assert results_of(streams_of(gates), "oracle", "no-frames", k=2, model=DEFAULT_MODEL) == results
 
 
 def test_a_server_gets_k_frames_and_unparsed_replies_are_wrong(gates):

@@ -41,7 +41,7 @@ def greedy_recall(policy):
 
 def train(policy, seed, groups, noise_questions):
     settings = Grpo(group_size=16, capacity=6, epochs=1)
-    reference, optimiser = untrained(seed=seed), torch.optim.Adam(policy.weights.values(), 0.02)
+    reference, optimiser = untrained(seed=seed), torch.optim.Adam(policy.weights.values(), 0.005)
     for number in range(groups):
         random = np.random.default_rng([seed, number])
         frames, prizes = stream_with_prizes(random)
@@ -56,7 +56,7 @@ def train(policy, seed, groups, noise_questions):
 def test_grpo_learns_and_daad_discounts_only_the_noise(seed):
     policy = untrained(seed=seed)
     assert greedy_recall(policy) < 0.3  # chance is 6 in 40
-    groups = [group for group in train(policy, seed, 120, noise_questions=2) if group.ratio is not None]
+    groups = [group for group in train(policy, seed, 200, noise_questions=2) if group.ratio is not None]
     assert greedy_recall(policy) > 0.9
     assert max(group.alpha[4:].max() for group in groups) < 0.01
     real = np.concatenate([group.alpha[:4][group.spread[:4] > 0] for group in groups])

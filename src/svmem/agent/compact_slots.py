@@ -70,9 +70,11 @@ class CompactSlots(Slots):
     def _semantic_tokens(self) -> Tokens:
         masses = self.masses / self.masses.sum(axis=1, keepdims=True) * self.capacity
         distances = squared_distances(self.centroids)
+        if self.fades:
+            distances += fading.separation(self.times, self.start_time, self.now)
         fits = self.features.astype(np.float64) @ self.centroids.swapaxes(1, 2)
         bonus = self.qualities @ (_SHARPNESS_WEIGHT, _TEXT_WEIGHT, _STEADINESS_WEIGHT)
-        leads = pair_leads(fits, masses, bonus + fading.freshness(self.times, self.now) if self.fades else bonus)
+        leads = pair_leads(fits, masses, bonus)
 
         # What it costs to merge frame i into j: more if i holds text, or is the better of the two.
         costs = pair_weights(masses + NEWCOMER_SHARE) * (distances + 1e-9) ** _DISTANCE_POWER
@@ -87,7 +89,7 @@ class CompactSlots(Slots):
         described = [
             *_margins(self.log_costs),
             self.log_costs / 4,
-            distances[to_partner],
+            distances[to_partner].clip(max=4),
             (4 * leads[to_partner]).clip(-2, 2),
             fits[:, columns, columns],
             np.log(masses + 0.01) / 2,

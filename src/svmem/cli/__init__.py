@@ -13,6 +13,7 @@ from svmem.cli.ask import ask
 from svmem.cli.demo import demo
 from svmem.cli.evaluate import evaluate
 from svmem.cli.output import note
+from svmem.cli.serve import serve
 from svmem.cli.train import train
 from svmem.cli.watch import watch
 from svmem.errors import SvmemError, VideoWarning
@@ -23,6 +24,7 @@ app.command()(watch)
 app.command()(ask)
 app.command("eval")(evaluate)
 app.command()(train)
+app.command()(serve)
 app.command()(demo)
 
 

@@ -10,8 +10,10 @@ from svmem import store
 from svmem.cli import options
 from svmem.cli.output import say_answer, say_json
 from svmem.errors import InputError
+from svmem.opening import open_memory
 from svmem.timecode import parse_time
 from svmem.video import Sampling, Source
+from svmem.video.address import parse_address
 from svmem.vlm import DEFAULT_MAX_TOKENS, DEFAULT_TIMEOUT, load_model
 from svmem.vlm.prompt import check_question
 
@@ -40,18 +42,23 @@ def ask(
         raise InputError(f"--at needs the video: the saved memory in {saved} has no past states")
     if saved and fps is not None:
         raise InputError(f"--fps needs the video: the saved memory in {saved} has been sampled already")
-    memory = options.open_memory(saved, capacity, selector, encoder, device)
+    memory = open_memory(saved, capacity, selector, encoder, device)
     if not saved:  # say what is wrong with the input before the model takes its time to load
         Sampling(1 if fps is None else fps)
-        for source in sources:
+        for source in (source for source in sources if not parse_address(source).is_remote):
             Source(source)
 
     answerer = load_model(model, base_url=base_url, device=device, timeout=timeout)
     if not saved:
-        memory.watch(sources, fps=fps, until=until)
+        opened = [Source(source) for source in sources]
+        if at is None and (endless := next((source for source in opened if source.is_live), None)):
+            raise InputError(
+                f"{endless.name} is live: say when to ask with --at, or use `svmem watch -o DIR` and ask DIR"
+            )
+        memory.watch(opened, fps=fps, until=until)
     answer = memory.ask(question, model=answerer, max_images=max_images, max_tokens=max_tokens)
     if as_json:
-        frames = [{"time": frame.time} for frame in answer.frames]
+        frames = [{"time": frame.time, "clock": frame.clock} for frame in answer.frames]
         say_json({"answer": answer.text, "frames": frames, "seen": memory.seen, "model": answerer.name})
     else:
         say_answer(answer)
@@ -60,8 +67,8 @@ def ask(
 def _saved_memory(sources: list[str]) -> Path | None:
     path = Path(sources[0]).expanduser()
     folder = path.parent if path.name == store.MANIFEST else path
-    if not sources[0] or not folder.is_dir() or not store.is_memory(folder):
+    if not sources[0] or parse_address(sources[0]).is_remote or not store.is_memory(folder):
         return None
     if len(sources) > 1:
-        raise InputError(f"a saved memory is asked on its own; is the question in quotes? Got {sources[1]!r}")
+        raise InputError("a saved memory is asked on its own; is the question in quotes?")
     return folder

@@ -8,6 +8,7 @@ import typer
 
 from svmem import sample_video, store
 from svmem.cli.output import listed_times, say
+from svmem.errors import InputError
 from svmem.frame import Frame
 from svmem.memory import Memory
 from svmem.progress import activity
@@ -28,6 +29,8 @@ def demo(
     question = question or ("What happens in this video?" if video else sample_video.QUESTION)
     check_question(question)
     source = Source(video) if video else None
+    if source and source.length is None:
+        raise InputError("the demo reads its video twice, so it needs a file")
     folder = next(path for run in itertools.count(1) if not (path := output / f"run-{run}").exists())
     folder.mkdir(parents=True)
     if source is None:
@@ -37,7 +40,7 @@ def demo(
         say(f"{source.name} shows the sign GATE {sample_video.GATE} for three seconds, from "
             f"{format_time(sample_video.SIGN_SECONDS[0])}.")  # fmt: skip
 
-    memory = Memory().watch(source.name)
+    memory = Memory().watch(source)
     memory.save(folder / "memory")
     say(f"\nQuestion: {question}\n\nsvmem kept {len(memory.frames)} of {memory.seen} frames")
     say(f"  Frames: {listed_times(memory.frames)}")

@@ -1,4 +1,4 @@
-"""Options that several commands share, and what they open."""
+"""Options that several commands share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,10 +7,7 @@ import typer
 
 from svmem.catalog import AGENT, ONLINE_NAMES
 from svmem.encoder import DEFAULT_ENCODER
-from svmem.errors import InputError
-from svmem.hardware import resolve_device
-from svmem.hub import canonical_name
-from svmem.memory import DEFAULT_CAPACITY, Memory
+from svmem.memory import DEFAULT_CAPACITY
 from svmem.vlm import DEFAULT_MODEL
 
 Capacity = Annotated[
@@ -47,26 +44,17 @@ Questions = Annotated[
     Path, typer.Argument(metavar="QUESTIONS", help="JSON Lines, CSV, or a published data set's file.")
 ]
 Videos = Annotated[Path, typer.Option("--videos", metavar="DIR", help="The folder that holds the videos.")]
+Realtime = Annotated[bool, typer.Option("--realtime", help="Play a file at its own pace, as if it were live.")]
+Live = Annotated[bool, typer.Option("--live", help="The pipe comes from a camera: never fall behind it.")]
+SourceTimeout = Annotated[
+    float,
+    typer.Option("--source-timeout", metavar="SECONDS", help="Reconnect to a source that is quiet for this long."),
+]
+Fade = Annotated[bool | None, typer.Option("--fade/--no-fade", help="Favour the recent past. [default: when live]")]
+Horizon = Annotated[
+    str | None, typer.Option("--horizon", metavar="TIME", help="Delete frames older than this, such as 2h; or none.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-
-
-def open_memory(
-    saved: Path | None, capacity: int | None, selector: str | None, encoder: str | None, device: str
-) -> Memory:
-    """The memory saved in a folder, which the options given must agree with, or else a new one."""
-    device = resolve_device(device)
-    if saved is None:
-        capacity = DEFAULT_CAPACITY if capacity is None else capacity
-        return Memory(capacity, selector, encoder=encoder, device=device)
-
-    memory = Memory.load(saved, selector=selector, device=device)
-    for option, given, stored in (
-        ("-k", capacity, memory.capacity),
-        ("--encoder", encoder and canonical_name(encoder), memory.settings.encoder),
-    ):
-        if None not in (given, stored) and given != stored:
-            raise InputError(f"the memory in {saved} was made with {option} {stored}, and cannot change to {given}")
-    return memory
 
 
 def listed(text: str) -> list[str]:

@@ -1,7 +1,6 @@
 """`svmem watch`."""
 
 import math
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -13,15 +12,17 @@ from svmem.cli.output import listed_times, note, say, say_json
 from svmem.cli.signals import deferred_interrupts
 from svmem.errors import InputError
 from svmem.memory import Memory
-from svmem.timecode import parse_time
-
-_SECONDS_BETWEEN_SAVES = 20
+from svmem.opening import open_memory
+from svmem.recorder import Recorder
+from svmem.timecode import parse_horizon, parse_time
+from svmem.video import Sampling, Source
+from svmem.video.container import DEFAULT_TIMEOUT
 
 
 def watch(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="SOURCE...", help="Video files, folders of numbered images, or - for a pipe."),
+        typer.Argument(metavar="SOURCE...", help="Files, image folders, a URL, webcam, or - for a pipe."),
     ],
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="DIR", help="Save the memory here.")] = None,
     capacity: options.Capacity = None,
@@ -30,6 +31,11 @@ def watch(
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Stop before this time, such as 1:30.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the memory in DIR, if there is one.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the memory in DIR.")] = False,
+    realtime: options.Realtime = False,
+    live: options.Live = False,
+    source_timeout: options.SourceTimeout = DEFAULT_TIMEOUT,
+    fade: options.Fade = None,
+    horizon: options.Horizon = None,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
     as_json: options.AsJson = False,
@@ -46,43 +52,34 @@ def watch(
         output = output.expanduser()
         store.check_free(output, None, overwrite or resume)
     saved = output if output and resume and store.is_memory(output) else None
-    memory = options.open_memory(saved, capacity, selector, encoder, device)
+    memory = open_memory(saved, capacity, selector, encoder, device)
 
-    saver = _Saver(memory, output, overwrite)
-    with deferred_interrupts() as interruption:
-        try:
-            memory.watch(sources, fps=fps, until=end, resume=resume, stop=interruption, on_frame=saver.save_if_due)
-        finally:
-            saver.save()
+    memory.retain(fade=fade, horizon=parse_horizon(horizon))
+    Sampling(1 if fps is None else fps)
+    opened = [Source(source, live=live, realtime=realtime, timeout=source_timeout) for source in sources]
+
+    with deferred_interrupts() as interruption, Recorder(memory, output, overwrite):
+        memory.watch(opened, fps=fps, until=end, resume=resume, stop=interruption)
     _print_result(memory, output, as_json)
-    if interruption.is_set():
+    if interruption.is_set() and not opened[0].is_live:  # a live source has no other end
         note("stopped early; go on with --resume" if output else "stopped early")
         raise typer.Exit(interruption.exit_code)
-
-
-class _Saver:
-    def __init__(self, memory: Memory, folder: Path | None, overwrite: bool) -> None:
-        self._memory, self._folder, self._overwrite = memory, folder, overwrite
-        self._saved_at, self._saved_seen = time.monotonic(), memory.seen
-
-    def save_if_due(self, _: object) -> None:
-        if time.monotonic() - self._saved_at >= _SECONDS_BETWEEN_SAVES:
-            self.save()
-
-    def save(self) -> None:
-        if self._folder and self._memory.seen != self._saved_seen:
-            self._memory.save(self._folder, overwrite=self._overwrite)
-            self._saved_at, self._saved_seen, self._overwrite = time.monotonic(), self._memory.seen, False
 
 
 def _print_result(memory: Memory, folder: Path | None, as_json: bool) -> None:
     if as_json:
         frames = [
-            {"time": frame.time, "path": str(folder / store.frame_path(frame)) if folder else None}
+            {
+                "time": frame.time,
+                "clock": frame.clock,
+                "path": str(folder / store.frame_path(frame)) if folder else None,
+            }
             for frame in memory.frames
         ]
-        say_json({"seen": memory.seen, "frames": frames})
+        say_json({"seen": memory.seen, "dropped": memory.health.dropped, "frames": frames})
         return
     say(f"Kept {len(memory.frames)} of {memory.seen:,} frames: {listed_times(memory.frames)}")
+    if memory.health.dropped:
+        say(f"Dropped {memory.health.dropped:,} samples to keep up with the live picture")
     if folder and memory.seen:
         say(f"Saved in {folder}; see {folder / store.CONTACT_SHEET}")

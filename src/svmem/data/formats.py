@@ -15,8 +15,9 @@ from typing import Any
 from svmem.data import fields
 from svmem.data.problems import Problems
 from svmem.data.question import CHOICE_PROMPT, Question
-from svmem.data.rows import Row, read_rows, read_text
+from svmem.data.rows import Row, read_rows
 from svmem.errors import DataWarning, InputError
+from svmem.text_files import read_text
 
 Reader = Callable[[Row], Iterator[Question]]
 

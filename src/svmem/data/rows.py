@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from svmem.errors import InputError
-from svmem.limits import MAX_DATA_FILE_BYTES
+from svmem.text_files import read_text
 
 _DELIMITERS = ",;\t|"
 _MOST_ROWS_ABOVE_HEADER = 20
@@ -43,17 +41,6 @@ class Row:
 
 def field_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().lower())
-
-
-def read_text(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"{path} does not exist or is not a file")
-    if path.stat().st_size > MAX_DATA_FILE_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_DATA_FILE_BYTES >> 20} MB")
-    text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError(f"{path} is not text that can be read; save it as UTF-8 CSV or JSON Lines")
-    return str(text).removeprefix("\ufeff")
 
 
 def read_rows(path: Path, headings: Collection[str]) -> list[Row]:

@@ -49,7 +49,7 @@ class CachedModel:
 
     def reply(self, stream: Stream, times: Sequence[float], prompt: str, max_tokens: int) -> str:
         tokens = list(map(self.prepare(stream, times), times))
-        return self.model.reply_to_tokens(interleave(frame_captions(times), tokens, prompt), max_tokens)
+        return "".join(self.model.reply_to_tokens(interleave(frame_captions(times), tokens, prompt), max_tokens))
 
 
 def letter_query(question: Question) -> Query:

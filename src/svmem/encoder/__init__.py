@@ -1,6 +1,7 @@
 """Frames to features, by one tuned path for each kind of hardware."""
 
 import json
+import threading
 from functools import lru_cache
 
 from svmem import graphs
@@ -14,10 +15,17 @@ __all__ = ["DEFAULT_ENCODER", "INPUT_SIDE", "Encoder", "load_encoder", "thumbnai
 DEFAULT_ENCODER = "facebook/dinov2-small"
 
 
-@lru_cache(maxsize=2)
+_loading = threading.Lock()
+
+
 def load_encoder(name: str = DEFAULT_ENCODER, device: str = "auto") -> Encoder:
     """A DINOv2 or DINOv3 model by Hub name or folder. Memories in one process share it."""
-    device = resolve_device(device)
+    with _loading:
+        return _load(name, resolve_device(device))
+
+
+@lru_cache(maxsize=4)
+def _load(name: str, device: str) -> Encoder:
     with loading("encoder", name):
         config = json.loads(model_file(name, "config.json").read_bytes())
         kind = config.get("model_type") or config.get("architecture", "unknown")

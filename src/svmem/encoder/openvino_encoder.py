@@ -1,6 +1,5 @@
 """DINOv2 on a CPU."""
 
-import threading
 from typing import Any
 
 import numpy as np
@@ -32,20 +31,25 @@ class OpenVinoEncoder(Encoder):
         weights = load_file(model_file(name, "model.safetensors"))
         weights = {key.removeprefix("dinov2."): value for key, value in weights.items()}
         model = compile_graph(build_dinov2(config, weights, INPUT_SIDE, PIXEL_MEAN, PIXEL_STD), self.batch_size)
-        self._requests = [model.create_infer_request() for _ in range(self.batch_size)]
-        self._lock = threading.Lock()
+        self._model = model
+        self._idle_requests: list[Any] = []  # several streams may encode at once
         self.name = name
         self.runtime = describe(model)
 
     def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
         tokens = []
-        with self._lock:
-            for start in range(0, len(thumbnails), len(self._requests)):
-                running = list(zip(self._requests, thumbnails[start:], strict=False))
-                for request, pixels in running:
-                    request.wait()  # an interrupt may have left it running
-                    request.start_async(pixels[None])
-                for request, _ in running:
-                    request.wait()
-                    tokens.append(request.get_output_tensor().data[0].copy())
+        for start in range(0, len(thumbnails), self.batch_size):
+            running = [self._start(pixels) for pixels in thumbnails[start : start + self.batch_size]]
+            for request in running:
+                request.wait()
+                tokens.append(request.get_output_tensor().data[0].copy())
+            self._idle_requests += running
         return np.stack(tokens)
+
+    def _start(self, pixels: Pixels) -> Any:
+        try:
+            request = self._idle_requests.pop()
+        except IndexError:
+            request = self._model.create_infer_request()
+        request.start_async(pixels[None])
+        return request

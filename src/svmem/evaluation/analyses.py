@@ -14,7 +14,7 @@ from svmem.data.stream import Stream
 from svmem.errors import needs_extra
 from svmem.evaluation.metrics import grouped
 from svmem.evaluation.run import Record
-from svmem.frame import Frame, fit_within
+from svmem.frame import Frame
 from svmem.hub import loading, pretrained
 from svmem.progress import activity
 
@@ -63,7 +63,7 @@ def load_ocr() -> Any:
 
 
 def _read_text(frame: Frame) -> bytes:
-    found = load_ocr()(frame.picture.render(fit_within(frame.picture.size, _OCR_SIDE)))
+    found = load_ocr()(frame.within(_OCR_SIDE))
     lines = zip(found.txts or (), found.scores or (), strict=True)
     legible = [text for text, confidence in lines if confidence >= _LEAST_CONFIDENCE]
     return "\n".join(text for text in legible if len(text.strip()) >= _LEAST_CHARACTERS).encode()

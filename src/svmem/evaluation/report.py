@@ -10,7 +10,6 @@ from svmem.evaluation.metrics import METRICS, Result, grouped, outcomes
 from svmem.evaluation.plots import Bin, plot
 from svmem.evaluation.run import Record
 from svmem.evaluation.table import FOOTNOTE, Table, tables
-from svmem.frame import fit_within
 from svmem.timecode import format_time
 
 SWEPT_BUDGETS = (4, 8, 16, 32, 64)
@@ -102,7 +101,7 @@ def _side_by_side(stream: Stream, records: Sequence[Record], prefix: str) -> str
     """Each picture is embedded once, as a style that the cells refer to."""
     styles = []
     for frame in stream.pictures(sorted({time for record in records for time in record.frames})):
-        frame.picture.render(fit_within(frame.picture.size, 128)).save(buffer := io.BytesIO(), "JPEG", quality=70)
+        frame.within(128).save(buffer := io.BytesIO(), "JPEG", quality=70)
         styles.append(f".{prefix}-{frame.time:.0f}{{background-image:url({_data_url('jpeg', buffer.getvalue())})}}")
     rows = []
     for record in records:

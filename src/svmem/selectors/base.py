@@ -72,8 +72,11 @@ class Selector(ABC):
 
     def vacate(self, slot: int) -> None:
         """Forget a slot's frame for good. The last filled slot moves into its place."""
-        self.times[slot] = self.times[-1]
-        self.times.pop()
+        held = len(self.times)
+        for values in (getattr(self, name) for name in ("times", *self.saved)):
+            if isinstance(values, list) and len(values) == held:  # one entry for each slot
+                values[slot] = values[-1]
+                values.pop()
 
     def state(self) -> State:
         """All that is needed to go on exactly."""

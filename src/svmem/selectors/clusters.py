@@ -80,9 +80,9 @@ def earliest_best_pair(costs: Floats, times: list[float]) -> list[int]:
     return order[list(divmod(int(costs[np.ix_(order, order)].argmin()), len(times)))].tolist()
 
 
-def ward_costs(centroids: Floats, weights: Floats) -> Floats:
+def ward_costs(centroids: Floats, weights: Floats, separation: Floats | float = 0) -> Floats:
     """What merging each pair would add to the weighted squared error. Infinite on the diagonal."""
-    costs = pair_weights(weights) * squared_distances(centroids)
+    costs = pair_weights(weights) * (squared_distances(centroids) + separation)
     np.fill_diagonal(costs, np.inf)
     return costs
 

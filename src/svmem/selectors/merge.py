@@ -20,7 +20,7 @@ class Merge(ClusterSelector):
         super().seat(row, frame)
 
     def pick_pair(self, times: list[float]) -> tuple[int, int]:
-        costs, leads = self._costs(), self._leads(times)
+        costs, leads = self._costs(times), self._leads()
         tied = costs <= costs.min() * (1 + 1e-12)
         if tied.sum() == 2:
             first, second = sorted(np.argwhere(tied)[0].tolist(), key=times.__getitem__)
@@ -32,14 +32,13 @@ class Merge(ClusterSelector):
         partners: list[int] = np.flatnonzero(may_merge_into[dropped]).tolist()
         return min(partners, key=lambda row: abs(times[row] - times[dropped])), dropped
 
-    def _costs(self) -> Floats:
+    def _costs(self, times: list[float]) -> Floats:
         before = self.masses[:-1].sum()  # the frames seen before this one, less what has faded or expired
-        return ward_costs(self.centroids, self.masses + NEWCOMER_SHARE * before / self.capacity)
+        separation = fading.separation(times, self.start_time, times[-1]) if self.fades else 0
+        return ward_costs(self.centroids, self.masses + NEWCOMER_SHARE * before / self.capacity, separation)
 
-    def _leads(self, times: list[float]) -> Floats:
+    def _leads(self) -> Floats:
         bonus = _SHARPNESS_WEIGHT * np.log1p(self.sharpness)
-        if self.fades:
-            bonus += fading.freshness(times, times[-1])
         return pair_leads(self.features @ self.centroids.T, self.masses, bonus)
 
 

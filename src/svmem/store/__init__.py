@@ -1,6 +1,6 @@
 """A memory on disk. docs/architecture.md describes the folder."""
 
-from svmem.store.folder import CONTACT_SHEET, MANIFEST, check_free, frame_path, is_memory, load, save
+from svmem.store.folder import CONTACT_SHEET, MANIFEST, check_free, claim, erase, frame_path, is_memory, load, save
 from svmem.store.manifest import Settings, Snapshot
 
 __all__ = [
@@ -9,6 +9,8 @@ __all__ = [
     "Settings",
     "Snapshot",
     "check_free",
+    "claim",
+    "erase",
     "frame_path",
     "is_memory",
     "load",

@@ -39,8 +39,7 @@ def contact_sheet(frames: Sequence[Frame], start: float, end: float, title: str)
 
 
 def contact_sheet_jpeg(snapshot: Snapshot) -> bytes:
-    start = float(snapshot.state["start_time"])
-    end = snapshot.newest.time if snapshot.newest else start
+    start, end = float(snapshot.state["start_time"]), float(snapshot.state["last_time"])
     title = f"{len(snapshot.frames)} of {int(snapshot.state['seen']):,} frames"
     return encode_jpeg(contact_sheet(snapshot.frames, start, end, title), _SIGNATURE)
 

@@ -8,8 +8,8 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import safetensors.numpy
@@ -26,7 +26,6 @@ from svmem.store.manifest import FORMAT, FRAME_PATH, VERSION, FrameEntry, Header
 MANIFEST = "memory.json"
 CONTACT_SHEET = "contact-sheet.jpg"
 _LOCK = ".svmem.lock"
-_LOCK_WAIT_SECONDS = 30
 _READ_TRIES = 20
 
 
@@ -50,22 +49,49 @@ def check_free(folder: Path, revision: str | None, overwrite: bool) -> None:
         raise StoreError(f"{folder / CONTACT_SHEET} was not written by svmem; move it, or choose another folder")
 
 
-def save(snapshot: Snapshot, folder: Path, revision: str | None, overwrite: bool) -> str:
-    """Return the new revision."""
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Be the only process that writes to the folder. The lock ends with the process, however that ends."""
+    lock = FileLock(folder.resolve() / _LOCK, timeout=0, thread_local=False, is_singleton=True)
     try:
-        check_free(folder, revision, overwrite)
         (folder / "frames").mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / _LOCK, timeout=_LOCK_WAIT_SECONDS):
-            check_free(folder, revision, overwrite)
-            try:
-                return _commit(snapshot, folder)
-            finally:
-                with suppress(OSError):
-                    _sweep(folder)
+        lock.acquire()
     except Timeout:
         raise StoreError(f"another process is writing to {folder}") from None
     except OSError as error:
         raise StoreError(f"cannot save to {folder}: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def save(snapshot: Snapshot, folder: Path, revision: str | None, overwrite: bool, redraw: bool) -> str:
+    """Return the new revision. Without `redraw`, the contact sheet is left until the frames change."""
+    try:
+        check_free(folder, revision, overwrite)
+        with claim(folder):
+            check_free(folder, revision, overwrite)
+            try:
+                return _commit(snapshot, folder, redraw)
+            finally:
+                with suppress(OSError, StoreError):
+                    _sweep(folder)
+    except OSError as error:
+        raise StoreError(f"cannot save to {folder}: {error.strerror}") from error
+
+
+def erase(folder: Path) -> None:
+    """Remove all that svmem wrote there, and the folder too if nothing else is in it."""
+    with claim(folder):
+        (folder / MANIFEST).unlink(missing_ok=True)
+        _sweep(folder)
+        if (folder / CONTACT_SHEET).exists() and is_contact_sheet(folder / CONTACT_SHEET):
+            (folder / CONTACT_SHEET).unlink()
+    (folder / _LOCK).unlink(missing_ok=True)
+    with suppress(OSError):
+        (folder / "frames").rmdir()
+        folder.rmdir()
 
 
 def load(folder: Path) -> tuple[Snapshot, str]:
@@ -83,12 +109,12 @@ def load(folder: Path) -> tuple[Snapshot, str]:
         raise StoreError(f"cannot read {error.filename or folder}: {error.strerror or error}") from error
 
 
-def _commit(snapshot: Snapshot, folder: Path) -> str:
+def _commit(snapshot: Snapshot, folder: Path, redraw: bool) -> str:
     def entry(frame: Frame) -> FrameEntry:
         path = frame_path(frame)
         if not _is_intact(folder, path):
             write_atomically(folder / path, frame.jpeg)
-        return FrameEntry(time=frame.time, path=path)
+        return FrameEntry(time=frame.time, path=path, clock=frame.clock)
 
     manifest = Manifest(
         format=FORMAT,
@@ -96,13 +122,15 @@ def _commit(snapshot: Snapshot, folder: Path) -> str:
         seen=int(snapshot.state["seen"]),
         frames=[entry(frame) for frame in snapshot.frames],
         newest=entry(snapshot.newest) if snapshot.newest else None,
+        last_clock=snapshot.last_clock,
         settings=snapshot.settings,
         bookmarks=snapshot.bookmarks,
         state=base64.b64encode(safetensors.numpy.save(snapshot.state)),
     )
     sync_folder(folder / "frames")
     text = manifest.model_dump_json(indent=2).encode()
-    write_atomically(folder / CONTACT_SHEET, contact_sheet_jpeg(snapshot))
+    if redraw or not is_memory(folder) or _parse((folder / MANIFEST).read_bytes(), folder).frames != manifest.frames:
+        write_atomically(folder / CONTACT_SHEET, contact_sheet_jpeg(snapshot))
     write_atomically(folder / MANIFEST, text)
     sync_folder(folder)
     return _digest(text)
@@ -110,12 +138,9 @@ def _commit(snapshot: Snapshot, folder: Path) -> str:
 
 def _sweep(folder: Path) -> None:
     """Remove svmem's own files that the manifest does not list, also those that a killed save left."""
-    listed: Collection[str] = ()
-    if is_memory(folder):
-        try:
-            listed = {entry.path for entry in _parse((folder / MANIFEST).read_bytes(), folder).entries}
-        except StoreError:
-            return
+    listed = (
+        {entry.path for entry in _parse((folder / MANIFEST).read_bytes(), folder).entries} if is_memory(folder) else ()
+    )
     for path in [*folder.iterdir(), *(folder / "frames").iterdir()]:
         name = path.relative_to(folder).as_posix()
         if path.name.startswith(TEMPORARY_PREFIX) or (name not in listed and _is_intact(folder, name)):
@@ -129,7 +154,7 @@ def _read(text: bytes, folder: Path) -> Snapshot:
         jpeg = (folder / entry.path).read_bytes()
         if not entry.path.endswith(f"-{_digest(jpeg)}.jpg"):
             raise StoreError(f"{folder / entry.path} is damaged: it is not the picture that was saved")
-        frames[entry.time] = Frame.from_jpeg(entry.time, jpeg)
+        frames[entry.time] = Frame.from_jpeg(entry.time, jpeg, entry.clock)
     try:
         state = safetensors.numpy.load(manifest.state)
         consistent = sorted(state["times"].tolist()) == [entry.time for entry in manifest.frames]
@@ -139,7 +164,7 @@ def _read(text: bytes, folder: Path) -> Snapshot:
         raise StoreError(f"{folder / MANIFEST} is damaged: its state does not match its frames")
     kept = [frames[entry.time] for entry in manifest.frames]
     newest = frames[manifest.newest.time] if manifest.newest else None
-    return Snapshot(manifest.settings, kept, newest, manifest.bookmarks, state)
+    return Snapshot(manifest.settings, kept, newest, manifest.last_clock, manifest.bookmarks, state)
 
 
 def _parse(text: bytes, folder: Path) -> Manifest:

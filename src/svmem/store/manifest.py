@@ -15,12 +15,18 @@ VERSION = 1
 FRAME_PATH = r"frames/\d+\.\d{3}s-([0-9a-f]{12})\.jpg"
 
 
+Clock = Annotated[float, Field(ge=0, lt=1e11)] | None
+
+
 class Settings(BaseModel, frozen=True):
     capacity: Annotated[int, Field(ge=1, le=MAX_CAPACITY)]
     selector: str
     encoder: str | None
     fps: Annotated[float, Field(ge=MIN_FPS, le=MAX_FPS)] = 1.0
     """The rate of the latest source, and so the default for the next."""
+    fade: bool | None = None
+    """None until a live frame comes, which turns it on."""
+    horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Snapshot:
     settings: Settings
     frames: list[Frame]
     newest: Frame | None
+    last_clock: float | None
     bookmarks: list[Bookmark]
     state: State
 
@@ -42,12 +49,15 @@ class Header(BaseModel):
 class FrameEntry(BaseModel):
     time: Annotated[float, Field(ge=0, allow_inf_nan=False)]
     path: Annotated[str, Field(pattern=f"^{FRAME_PATH}$")]
+    clock: Clock = None
 
 
 class Manifest(Header):
     seen: NonNegativeInt
     frames: Annotated[list[FrameEntry], Field(max_length=MAX_CAPACITY)]
     newest: FrameEntry | None
+    last_clock: Clock
+    """The newest frame's, which must outlast a frame that expires."""
     settings: Settings
     bookmarks: list[Bookmark]
     state: Base64Bytes

@@ -1,6 +1,5 @@
 """A training run's settings: one TOML file."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -16,9 +15,9 @@ from pydantic import (
 )
 
 from svmem.agent.config import AgentConfig, Share
-from svmem.data.rows import read_text
 from svmem.errors import InputError, first_problem
 from svmem.limits import MAX_CAPACITY
+from svmem.text_files import read_toml
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
 
@@ -105,11 +104,9 @@ def read_recipe(name: str) -> Recipe:
     if not path.is_file():
         raise InputError(f"no recipe {name!r}; give a TOML file, or one of {', '.join(SHIPPED)}")
     try:
-        document = tomllib.loads(read_text(path))
+        document = read_toml(path)
         if isinstance(document.get("grpo"), dict):  # [grpo] is one phase, [[grpo]] any number
             document["grpo"] = [document["grpo"]]
         return Recipe.model_validate(document)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from None

@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 import av
+from av.codec.context import ThreadType
 from av.packet import Packet
 from av.video.frame import VideoFrame
 
@@ -17,6 +18,7 @@ from svmem.limits import MAX_SOURCE_PIXELS
 from svmem.video.bitstream import Bitstream
 from svmem.video.clock import LONGEST_REORDERING, Clock
 from svmem.video.container import Container
+from svmem.video.relay import Relay
 from svmem.video.sampling import Sampling
 
 _MOST_HELD_BYTES = 32 << 20
@@ -34,15 +36,17 @@ class Decoder:
     that no other refers to. Where timestamps cannot be trusted, everything is decoded.
     """
 
-    def __init__(self, container: Container, sampling: Sampling) -> None:
+    def __init__(self, container: Container, sampling: Sampling, relay: Relay | None = None) -> None:
         self.damaged = False
         self._sampling = sampling
         self._time_base = container.time_base
         self._codec = container.stream.codec_context
-        self._codec.thread_type = av.codec.context.ThreadType.AUTO
+        # Frame threads hold back one picture for each thread, which a live source cannot wait for.
+        self._codec.thread_type = ThreadType.SLICE if relay else ThreadType.AUTO
         self._codec.options = {"max_pixels": str(MAX_SOURCE_PIXELS)}
         self._bitstream = Bitstream(self._codec)
         self._clock = Clock(container.packets(), self._time_base, container.frame_rate, container.longest_pause)
+        self._packets = relay(self._clock) if relay else self._clock
         self._origin: int | None = None
         self._next_interval = sampling.first_interval
         self._careful_packets = 0
@@ -92,7 +96,7 @@ class Decoder:
     def _decode_needed(self) -> Iterator[VideoFrame]:
         held: list[tuple[Packet[Any], bool]] = []
         held_bytes = 0
-        for run in _reordering_runs(self._clock):
+        for run in _reordering_runs(self._packets):
             may_skip = self._may_skip
             wanted = self._wanted_stamps(run) if may_skip else set()
             # Frames shown before their keyframe may refer to the GOP before it.

@@ -10,12 +10,15 @@ from svmem.timecode import format_time
 from svmem.video.container import Container
 from svmem.video.decoder import Decoder
 from svmem.video.picture import Geometry
+from svmem.video.relay import Relay
 from svmem.video.sampling import Sampling
 
 
-def sample_container(container: Container, sampling: Sampling) -> Iterator[tuple[Fraction, Picture]]:
+def sample_container(
+    container: Container, sampling: Sampling, relay: Relay | None = None
+) -> Iterator[tuple[Fraction, Picture]]:
     geometry = Geometry(container.stream)
-    decoder = Decoder(container, sampling)
+    decoder = Decoder(container, sampling, relay)
     next_interval = sampling.first_interval
     time = None
     # A damaged frame waits here, and is used only if its interval offers nothing better.
@@ -34,7 +37,9 @@ def sample_container(container: Container, sampling: Sampling) -> Iterator[tuple
             yield time, geometry.picture(frame)
 
     if time is None:
-        raise container.unreadable("no frame could be decoded")
+        raise container.failure or container.unreadable("no frame could be decoded")
+    if container.is_live:
+        return
     if container.ended_early:
         _warn(f"{container.name} ends early, after {format_time(float(time))}; kept what could be read")
     elif decoder.damaged:

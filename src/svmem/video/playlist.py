@@ -38,9 +38,9 @@ class Bookmark(BaseModel, frozen=True):
 @dataclass(frozen=True)
 class Sample:
     frame: Frame
-    place: int
+    place: int = 0
     """Where the bookmark belongs in the memory's list."""
-    bookmark: Bookmark | None
+    bookmark: Bookmark | None = None
     """The source's bookmark once this frame has been seen."""
 
 

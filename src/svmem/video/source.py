@@ -1,34 +1,46 @@
-"""A file, a folder of numbered images, or standard input."""
+"""A file, a folder of numbered images, standard input, a URL or a webcam."""
 
+import math
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import Union
 
-from svmem.errors import VideoError
+from svmem.errors import InputError, VideoError
 from svmem.frame import Picture
-from svmem.video.container import Container
+from svmem.video.address import Address, parse_address
+from svmem.video.container import DEFAULT_TIMEOUT, Container
 from svmem.video.file import sample_container
 from svmem.video.fingerprint import digest_file, digest_parts, playlist_segments
 from svmem.video.folder import numbered_images, sample_images
 from svmem.video.sampling import Sampling
 
-SourceLike = str | os.PathLike[str]
+SourceLike = Union[str, os.PathLike[str], Address, "Source"]
 
 
 class Source:
     """Creating one checks what can be checked without reading it through."""
 
-    def __init__(self, source: SourceLike) -> None:
-        given = os.fspath(source)
-        if scheme := re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", given):
-            # Only the scheme is repeated, as the rest may hold a password.
-            raise VideoError(f"{scheme[0]} sources are not supported; pipe the stream in, with - as the source")
-        self.path = None if given == "-" else Path(given).expanduser()
-        self.name = "standard input" if self.path is None else given
+    def __init__(
+        self,
+        source: str | os.PathLike[str] | Address,
+        *,
+        live: bool = False,
+        realtime: bool = False,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        """`live` says that a pipe comes from a camera, and `realtime` plays a file at its own pace, as if it did."""
+        if not 0 < timeout < math.inf:
+            raise InputError(f"the timeout must be above 0 seconds, not {timeout}")
+        self.address = source if isinstance(source, Address) else parse_address(os.fspath(source))
+        self.path, self.name = self.address.path, self.address.name
+        self.is_live = live
+        self.realtime = realtime
+        self.timeout = timeout
+        self._opened: Container | None = None
         self._images: list[Path] = []
         self._parts: list[Path] = []
         self._digests: dict[int, str] = {}
@@ -36,6 +48,12 @@ class Source:
         """Bytes of a file, or the number of images or segments. None for what cannot be read twice."""
         with self._reading():
             self._check()
+        self.realtime = realtime and not self.is_live
+        self.is_live |= realtime
+
+    def open(self) -> Container:
+        opened, self._opened = self._opened, None
+        return opened or Container(self.address, self.timeout, self.is_live and not self.realtime)
 
     def samples(self, sampling: Sampling) -> Iterator[tuple[Fraction, Picture]]:
         """Each sample's time from the source's first frame, and its picture."""
@@ -43,7 +61,7 @@ class Source:
             if self._images:
                 yield from sample_images(self._images, sampling)
             else:
-                with closing(Container(self.path, self.name)) as container:
+                with closing(self.open()) as container:
                     yield from sample_container(container, sampling)
 
     def digest(self, length: int | None = None) -> str | None:
@@ -58,18 +76,25 @@ class Source:
         return self._digests[length]
 
     def _check(self) -> None:
-        if self.path is None:
+        if self.address.is_remote:  # only connecting tells a camera from a file on the web
+            self._opened = self.open()
+            self.is_live = self._opened.is_live
+        elif self.path is None:
             if sys.stdin is None or os.isatty(0):
                 raise VideoError("nothing is piped to standard input")
-        elif not self.name or not self.path.exists():
+        elif not self.name or not os.path.exists(self.path):  # noqa: PTH110 (Path raises on an overlong name)
             raise VideoError(f"{self.name or repr('')} does not exist")
         elif self.path.is_dir():
+            if self.is_live or self.realtime:
+                raise InputError(f"{self.name} is a folder, which cannot be played live")
             self._images = self._parts = numbered_images(self.path)
             self.length = len(self._images)
         elif self.path.is_file():
+            if self.is_live:
+                raise InputError(f"{self.name} is a file, not a pipe; to play it as if live, use --realtime")
             if not (size := self.path.stat().st_size):
                 raise VideoError(f"{self.name} is empty, so it is not a readable video")
-            Container(self.path, self.name).close()
+            self.open().close()
             if self.path.suffix.lower() in (".m3u8", ".m3u"):
                 self._parts = playlist_segments(self.path)
             self.length = len(self._parts) or size

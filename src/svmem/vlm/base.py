@@ -1,7 +1,7 @@
 """What every VideoLLM offers, whether it runs here or on a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from svmem.errors import InputError, ModelError
@@ -28,6 +28,9 @@ class VideoLLM(ABC):
     def reply(self, parts: Sequence[Part], max_tokens: int) -> str:
         """The greedy reply to one user message."""
 
+    def reply_in_pieces(self, parts: Sequence[Part], max_tokens: int) -> Iterator[str]:
+        yield self.reply(parts, max_tokens)
+
     def answer(
         self,
         frames: Sequence[Frame],
@@ -35,13 +38,19 @@ class VideoLLM(ABC):
         *,
         max_images: int | None = None,
         max_tokens: int = DEFAULT_MAX_TOKENS,
+        on_text: Callable[[str], object] | None = None,
     ) -> Answer:
+        """`on_text` gets the reply piece by piece, as the model writes it."""
         check_question(question)
         for option, value in (("max_images", max_images), ("max_tokens", max_tokens)):
             if value is not None and value < 1:
                 raise InputError(f"{option} must be at least 1, not {value}")
         frames = sorted(frames, key=lambda frame: frame.time)
-        text = self.reply(build_prompt(frames, question, max_images), max_tokens).strip()
+        text = ""
+        for piece in self.reply_in_pieces(build_prompt(frames, question, max_images), max_tokens):
+            text += (piece := piece if text else piece.lstrip())
+            if piece and on_text:
+                on_text(piece)
         if not text:
             raise ModelError(f"{self.name} gave an empty reply; reword the question or allow it more tokens")
-        return Answer(text, frames)
+        return Answer(text.rstrip(), frames)

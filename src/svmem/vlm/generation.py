@@ -1,6 +1,6 @@
 """Greedy replies that read an unchanged set of frames only once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -22,7 +22,9 @@ class Generator:
         self._next_position = 0
 
     @torch.inference_mode()
-    def generate(self, ids: list[int], frames: Sequence[VisualTokens], tail: list[int], max_tokens: int) -> list[int]:
+    def generate(
+        self, ids: list[int], frames: Sequence[VisualTokens], tail: list[int], max_tokens: int
+    ) -> Iterator[int]:
         """The reply to `ids`, which hold the frames, followed by `tail`."""
         same_frames = ids == self._ids and all(
             torch.equal(new["embeddings"], old["embeddings"]) for new, old in zip(frames, self._frames, strict=True)
@@ -46,9 +48,9 @@ class Generator:
             if token in self._ends:
                 break
             reply.append(token)
+            yield token
         self._cache.crop(self._next_position - position)
         self._ids, self._frames = ids, frames
-        return reply
 
     def _read(self, ids: list[int], frames: Sequence[VisualTokens]) -> None:
         self._cache, self._next_position = DynamicCache(config=self._network.config), 0

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from PIL import Image
@@ -56,22 +56,30 @@ class LocalModel(VideoLLM):
             return visual_tokens(self.network, self.processor, image)
 
     def reply(self, parts: Sequence[Part], max_tokens: int) -> str:
+        return "".join(self.reply_in_pieces(parts, max_tokens))
+
+    def reply_in_pieces(self, parts: Sequence[Part], max_tokens: int) -> Iterator[str]:
         if not self.takes_visual_tokens:
-            return self.plain_reply(parts, max_tokens)
+            return iter([self.plain_reply(parts, max_tokens)])
         images = [part for part in parts if not isinstance(part, str)]
         if images:  # refuse too many before spending minutes on them
             self.check_length(len(images) * len(self._recall(images[0])["input_ids"]) + max_tokens, len(images))
-        return self.reply_to_tokens(
-            [part if isinstance(part, str) else self._recall(part) for part in parts], max_tokens
-        )
+        tokens = [part if isinstance(part, str) else self._recall(part) for part in parts]
+        return self.reply_to_tokens(tokens, max_tokens)
 
-    def reply_to_tokens(self, parts: Sequence[str | VisualTokens], max_tokens: int) -> str:
+    def reply_to_tokens(self, parts: Sequence[str | VisualTokens], max_tokens: int) -> Iterator[str]:
         with self._lock:
             ids, tail = split_prompt(self.processor, parts)
             frames, tail_ids = frames_of(parts), self.processor.tokenize(tail)
             self.check_length(len(ids) + len(tail_ids) + max_tokens, len(frames))
-            reply = self._generator.generate(ids, frames, tail_ids, max_tokens)
-            return self.processor.tokenizer.decode(reply, skip_special_tokens=True)
+            reply, text, sent = [], "", 0
+            for token in self._generator.generate(ids, frames, tail_ids, max_tokens):
+                reply.append(token)
+                text = self.processor.tokenizer.decode(reply, skip_special_tokens=True)
+                if not text.endswith("\ufffd"):  # or the next token completes a character
+                    yield text[sent:]
+                    sent = len(text)
+            yield text[sent:]
 
     @torch.inference_mode()
     def plain_reply(self, parts: Sequence[Part], max_tokens: int) -> str:

@@ -14,13 +14,15 @@ from svmem.drawing import labelled_grid
 from svmem.errors import InputError
 from svmem.frame import Frame, fit_within
 from svmem.limits import MAX_QUESTION_CHARACTERS
-from svmem.timecode import format_time
+from svmem.timecode import format_clock, format_time
 
 Part = str | Image.Image
 T = TypeVar("T")
 
 LONGEST_SIDE = 1024
 _SHEET_SIDE = 2048
+# The words that SmolVLM2 was trained on, which other models read as well.
+_CAPTION = "Frame from {}"
 _INTRODUCTION = "Here are frames of a video, from the oldest to the newest.\n"
 
 
@@ -34,16 +36,17 @@ def check_question(question: str) -> None:
 
 
 def build_prompt(frames: Sequence[Frame], question: str, max_images: int | None = None) -> list[Part]:
-    times = [frame.time for frame in frames]
+    labels = time_labels([frame.time for frame in frames])
+    clocks = ["" if frame.clock is None else f" (clock time {format_clock(frame.clock)})" for frame in frames]
+    full_labels = [label + clock for label, clock in zip(labels, clocks, strict=True)]
     if max_images is None or len(frames) <= max_images:
-        return interleave(frame_captions(times), [as_sent(frame) for frame in frames], question)
+        return interleave(list(map(_CAPTION.format, full_labels)), [as_sent(frame) for frame in frames], question)
 
-    labels = time_labels(times)
     captions, sheets = [], []
     for number in range(max_images):
         span = slice(number * len(frames) // max_images, (number + 1) * len(frames) // max_images)
         cell_side = min(LONGEST_SIDE, _SHEET_SIDE // math.ceil(math.sqrt(len(labels[span]))))
-        captions.append(f"Frames from {', '.join(labels[span])}, left to right, each under its time")
+        captions.append(f"Frames from {', '.join(full_labels[span])}, left to right, each under its time")
         sheets.append(labelled_grid(frames[span], labels[span], cell_side))
     return interleave(captions, sheets, question)
 
@@ -56,8 +59,7 @@ def interleave(captions: Sequence[str], images: Sequence[T], question: str) -> l
 
 
 def frame_captions(times: Sequence[float]) -> list[str]:
-    """In the words that SmolVLM2 was trained on, which other models read as well."""
-    return [f"Frame from {label}" for label in time_labels(times)]
+    return list(map(_CAPTION.format, time_labels(times)))
 
 
 def time_labels(times: Sequence[float]) -> list[str]:

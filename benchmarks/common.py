@@ -1,0 +1,94 @@
+"""What the benchmarks share."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from svmem.cache import Cache
+from svmem.data.dataset import Dataset
+
+DATA = Path(__file__).with_name("data")
+SVMEM = [sys.executable, "-m", "svmem"]
+MOVING_CLIPS = ["freestyle-ski-jumps.mp4", "cockatoo-close-up.mp4", "highway-dashcam.mp4", "strawberry-smoothie.mp4"]
+
+
+def parser(description):
+    options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    options.add_argument("footage", type=Path, help="the folder of clips and question files")
+    return options
+
+
+def dataset(footage, split, cache=None):
+    return Dataset(footage / f"questions-{split}.jsonl", footage, cache or Cache())
+
+
+def moving_video(footage, height, bit_rate, minutes, suffix="mp4"):
+    """A minute of moving footage as H.264 (x264 veryfast, 30 fps, B-frames, 2 s GOPs), repeated. It needs ffmpeg."""
+    minute, whole = DATA / f"{height}p.mp4", DATA / f"{height}p-{minutes}min.{suffix}"
+    if not minute.exists():
+        inputs = [part for name in MOVING_CLIPS for part in ("-i", footage / name)]
+        scaled = "".join(f"[{n}]scale={height * 16 // 9}:{height},setsar=1,fps=30[v{n}];" for n in range(4))
+        coding = f"-t 60 -c:v libx264 -preset veryfast -b:v {bit_rate} -g 60 -sc_threshold 0 -pix_fmt yuv420p"
+        _ffmpeg(*inputs, "-filter_complex", scaled + "[v0][v1][v2][v3]concat=4", *coding.split(), output=minute)
+    if not whole.exists():
+        _ffmpeg("-stream_loop", minutes - 1, "-i", minute, "-c", "copy", output=whole)
+    return whole
+
+
+def run(*command):
+    """Seconds, and peak resident megabytes, of a whole process."""
+    began = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def timed(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def report(name, ours, theirs):
+    """Each of our times over the peer's time from the same round."""
+    ratios = [mine / peer for mine, peer in zip(ours, theirs, strict=True)]
+    spread = f"{min(ratios):.3g} to {max(ratios):.3g}"
+    print(f"{name}: {median(ratios):.3g} ({spread}); {median(ours):.3g} s against {median(theirs):.3g} s", flush=True)
+
+
+@contextmanager
+def server(*arguments):
+    """Yields the process of `svmem serve` on loopback, and a client."""
+    command = [*SVMEM, "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = next(found[1] for line in process.stderr if (found := re.search(r"Serving on (\S+\d)", line)))
+            with httpx.Client(base_url=url, timeout=600, trust_env=False) as client:
+                yield process, client
+        finally:
+            process.terminate()
+            process.communicate()
+
+
+def metric(client, name):
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    return [sample.value for family in families for sample in family.samples if sample.name == name]
+
+
+def _ffmpeg(*arguments, output):
+    DATA.mkdir(exist_ok=True)
+    partial = output.with_stem("partial")
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments), partial], check=True)
+    partial.replace(output)

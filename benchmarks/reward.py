@@ -1,0 +1,50 @@
+"""One GRPO group's reward (32 new frame sets, 4 questions, K = 16) against a plain call for each rollout and question.
+
+python -m benchmarks.reward FOOTAGE
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.common import dataset, parser, report, timed
+from svmem.cache import Cache
+from svmem.hardware import torch_precision
+from svmem.training.recipe import Grpo
+from svmem.training.reward import load_reward_model, vlm_reward
+from svmem.vlm.local import LocalModel
+from svmem.vlm.prompt import build_prompt
+
+ROLLOUTS, QUESTIONS, CAPACITY, POOL, PLAIN_CALLS = 32, 4, 16, 32, 3
+
+
+@torch.inference_mode()
+def plain_call(model, frames, question):
+    parts = build_prompt(frames, question.text)
+    inputs = model.processor(f"{model.processor.render(parts)} {question.answer}", parts[1::2])
+    model.network(**inputs.to(model.device, model.precision), logits_to_keep=16).logits.log_softmax(-1).cpu()
+
+
+def main(footage):
+    name, random = Grpo().model, np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        streams = dataset(footage, "train", Cache(Path(folder))).single_streams()
+        stream = next(stream for stream in streams if stream.length >= POOL and len(stream.asks) >= QUESTIONS)
+        memories = np.sort([random.permutation(POOL)[:CAPACITY] for _ in range(ROLLOUTS + 1)]).astype(float)
+        reward = partial(vlm_reward, name, "auto", "words", stream, stream.asks[:QUESTIONS])
+        load_reward_model(name, "auto").prepare(stream, range(POOL))
+        reward(memories[:1])  # both sides are timed warm
+        ours = timed(lambda: reward(memories[1:]))
+
+        plain = LocalModel(name, precision=torch_precision(load_reward_model(name, "auto").model.device))
+        frames = stream.pictures(memories[1].tolist())
+        plain_call(plain, frames[:1], stream.asks[0].question)
+        calls = [timed(partial(plain_call, plain, frames, ask.question)) for ask in stream.asks[:PLAIN_CALLS]]
+    report("plain calls / our group", [seconds * ROLLOUTS * QUESTIONS for seconds in calls], [ours] * PLAIN_CALLS)
+
+
+if __name__ == "__main__":
+    main(parser(__doc__).parse_args().footage)

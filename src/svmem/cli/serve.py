@@ -1,0 +1,85 @@
+"""`svmem serve`."""
+
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from svmem.cli import options
+from svmem.cli.output import note
+from svmem.cli.signals import deferred_interrupts
+from svmem.encoder import load_encoder
+from svmem.errors import InputError, needs_extra
+from svmem.hardware import resolve_device
+from svmem.opening import open_memory
+from svmem.timecode import parse_horizon
+from svmem.video import Sampling
+from svmem.video.container import DEFAULT_TIMEOUT as DEFAULT_SOURCE_TIMEOUT
+from svmem.vlm import DEFAULT_TIMEOUT, load_model
+
+
+def serve(
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="[[NAME=]SOURCE...]", help="One for each stream.")
+    ] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of streams.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Keep each stream's memory in DIR/NAME.")
+    ] = None,
+    host: Annotated[str, typer.Option(help="Any but loopback needs a token in SVMEM_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this certificate.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
+    capacity: options.Capacity = None,
+    fps: options.Fps = None,
+    selector: options.SelectorName = None,
+    realtime: options.Realtime = False,
+    live: options.Live = False,
+    source_timeout: options.SourceTimeout = DEFAULT_SOURCE_TIMEOUT,
+    fade: options.Fade = None,
+    horizon: options.Horizon = None,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    max_images: options.MaxImages = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    encoder: options.EncoderName = None,
+    device: options.Device = "auto",
+) -> None:
+    """Hold several streams, and answer about them over HTTP and on a web page."""
+    with needs_extra("serve"):
+        from svmem.server.answering import Answerer
+        from svmem.server.config import StreamConfig, configured_streams
+        from svmem.server.listener import Listener
+        from svmem.server.registry import Registry
+
+    if not source_timeout > 0:
+        raise InputError(f"the timeout must be above 0 seconds, not {source_timeout}")
+    defaults = StreamConfig(
+        capacity=capacity,
+        selector=selector,
+        encoder=encoder,
+        fps=fps,
+        fade=fade,
+        horizon=horizon,
+        realtime=realtime,
+        live=live,
+        source_timeout=source_timeout,
+    )
+    streams = configured_streams(sources or [], config, defaults)
+    # Bad settings are found now, and not when a client first pushes a frame.
+    Sampling(1 if fps is None else fps)
+    example = open_memory(None, capacity, selector, encoder, device)
+    example.retain(horizon=parse_horizon(horizon))
+    listener = Listener(host, port, tls_cert, tls_key)
+    if example.settings.encoder:
+        load_encoder(example.settings.encoder, example.device)
+
+    answerer = Answerer(partial(load_model, model, base_url=base_url, device=device, timeout=timeout), max_images)
+    folder = output and output.expanduser()
+    with deferred_interrupts() as interruption, closing(Registry(folder, defaults, resolve_device(device))) as registry:
+        registry.start(streams)
+        note(f"Serving on {listener.url}" + ("" if output else "; nothing is saved without -o DIR"))
+        if not interruption.is_set():
+            listener.serve(registry, answerer)

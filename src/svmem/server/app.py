@@ -1,0 +1,78 @@
+"""The application: its routes behind the guard."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from svmem.errors import InputError, ModelError, SvmemError
+from svmem.server.answering import Answerer
+from svmem.server.api_page import render_api_page
+from svmem.server.guard import COOKIE, Guard, session_of
+from svmem.server.metrics import create_metrics
+from svmem.server.openai_routes import openai_routes
+from svmem.server.refusal import Refusal
+from svmem.server.registry import Registry
+from svmem.server.stream_routes import stream_routes
+
+_PAGE = Path(__file__).with_name("page")
+_SESSION_SECONDS = 365 * 86400
+
+
+def create_app(registry: Registry, answerer: Answerer, token: str | None, is_stopping: Callable[[], bool]) -> FastAPI:
+    app = FastAPI(title="svmem", version=version("svmem"), docs_url=None, redoc_url=None, redirect_slashes=False)
+    app.add_middleware(Guard, token=token)
+    for kind in (SvmemError, HTTPException, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, lambda _, error: _as_refusal(error).response())
+    app.include_router(stream_routes(registry, answerer, is_stopping))
+    app.include_router(openai_routes(registry, answerer))
+    app.mount("/page", StaticFiles(directory=_PAGE))
+    metrics = create_metrics(registry, answerer)
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(_PAGE / "index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    def api_page() -> HTMLResponse:
+        return HTMLResponse(render_api_page(app.openapi()))
+
+    @app.get("/health")
+    def health() -> dict[str, str]:
+        """`ok`, or `degraded` while a stream has a problem. It needs no token."""
+        return {"status": "degraded" if any(stream.problem for stream in registry) else "ok"}
+
+    @app.get("/metrics", response_class=Response)
+    def show_metrics() -> Response:
+        """For Prometheus."""
+        return Response(generate_latest(metrics), media_type=CONTENT_TYPE_LATEST)
+
+    @app.post("/session", status_code=204)
+    def open_session(request: Request, response: Response) -> None:
+        """Trade the token for a cookie, as the page does."""
+        if token:
+            secure = request.url.scheme == "https"
+            response.set_cookie(
+                COOKIE, session_of(token), _SESSION_SECONDS, secure=secure, httponly=True, samesite="strict"
+            )
+
+    return app
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, HTTPException):
+        return Refusal(error.status_code, error.detail)
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        return Refusal(422, f"{ascii('.'.join(map(str, problem['loc'])))[1:-1]}: {problem['msg']}")
+    status = 400 if isinstance(error, InputError | ClientDisconnect) else 502 if isinstance(error, ModelError) else 500
+    return Refusal(status, str(error))

@@ -1,0 +1,91 @@
+"""What every request must pass: host, origin, token and size."""
+
+import hashlib
+import hmac
+import ipaddress
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from svmem.limits import MAX_UPLOAD_BYTES
+from svmem.server.refusal import Refusal
+
+COOKIE = "svmem"
+_PUBLIC = {"/", "/health", "/page/app.js", "/page/style.css", "/page/icon.svg"}
+_TOO_LARGE = f"a request may have at most {MAX_UPLOAD_BYTES >> 20} MB"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",  # or a deleted frame would live on in the browser's cache
+}
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def session_of(token: str) -> str:
+    """What a browser stores in place of the token."""
+    return hashlib.pbkdf2_hmac("sha256", token.encode(), b"svmem session", 100_000).hex()
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app, self._token = app, token
+        self._session = session_of(token) if token else ""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            if (received := received + len(message.get("body", b""))) > MAX_UPLOAD_BYTES:
+                raise HTTPException(413, _TOO_LARGE)
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        refusal = self._refusal(Request(scope))
+        await (refusal.response() if refusal else self._app)(scope, receive_within_limit, send_with_headers)
+
+    def _refusal(self, request: Request) -> Refusal | None:
+        headers, path = request.headers, request.scope["path"]
+        host = headers.get("host", "")
+        # Another site can point a name of its own at this machine. With a token, that gains it nothing.
+        if not self._token and not is_loopback(_hostname(host)):
+            return Refusal(403, "without a token, this server answers only to localhost")
+        foreign = headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
+        if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"):
+            return Refusal(403, "requests from other web sites are not allowed")
+        if self._token and path not in _PUBLIC and not self._is_authorised(request, self._token):
+            return Refusal(401, "send the server's token as Authorization: Bearer TOKEN")
+        if int(headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
+            return Refusal(413, _TOO_LARGE)
+        return None
+
+    def _is_authorised(self, request: Request, token: str) -> bool:
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        given, expected = (
+            (bearer, token) if scheme.lower() == "bearer" else (request.cookies.get(COOKIE, ""), self._session)
+        )
+        return hmac.compare_digest(given.encode(), expected.encode())
+
+
+def _hostname(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""

@@ -1,0 +1,162 @@
+"""`/streams`: the memories, their frames, pushing, asking, deleting and events."""
+
+import asyncio
+import base64
+from collections.abc import AsyncIterator, Callable
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from svmem.frame import Frame, encode_jpeg
+from svmem.limits import MAX_ANSWER_TOKENS
+from svmem.server.answering import Answerer
+from svmem.server.refusal import Refusal
+from svmem.server.registry import Registry
+from svmem.server.stream import Stream, decode_upload
+from svmem.vlm import DEFAULT_MAX_TOKENS
+
+_POLL_SECONDS, _KEEP_ALIVE_POLLS = 0.2, 75
+_THUMBNAIL_SIDE = 320
+_JPEG_BODY = {"requestBody": {"required": True, "content": {"image/jpeg": {"schema": {"format": "binary"}}}}}
+
+
+class FrameView(BaseModel):
+    time: float
+    clock: float | None
+    url: str | None
+
+
+class StreamView(BaseModel):
+    name: str
+    source: str | None
+    state: str
+    problem: str | None
+    selector: str
+    capacity: int
+    fades: bool
+    horizon: float | None
+    seen: int
+    dropped: int
+    frames: list[FrameView]
+    newest: FrameView | None
+
+
+class QuestionBody(BaseModel, extra="forbid"):
+    question: str
+    max_tokens: Annotated[int, Field(ge=1, le=MAX_ANSWER_TOKENS)] = DEFAULT_MAX_TOKENS
+    thumbnails: bool = False
+
+
+class AnswerView(BaseModel):
+    answer: str
+    frames: list[FrameView]
+
+
+class PushView(BaseModel):
+    sampled: bool
+    kept: bool
+    seen: int
+
+
+def stream_routes(registry: Registry, answerer: Answerer, is_stopping: Callable[[], bool]) -> APIRouter:
+    router = APIRouter(prefix="/streams")
+
+    @router.get("")
+    def list_streams() -> list[StreamView]:
+        """Every stream."""
+        return [_view(stream) for stream in registry]
+
+    @router.get("/{name}")
+    def show_stream(name: str) -> StreamView:
+        """A stream's state and its kept frames."""
+        return _view(registry.get(name))
+
+    @router.delete("/{name}", status_code=204)
+    def delete_stream(name: str) -> None:
+        """Stop watching, and delete the memory with its stored frames."""
+        registry.delete(name)
+
+    @router.get("/{name}/frames/{time}.jpg", response_class=Response)
+    def show_frame(name: str, time: float) -> Response:
+        """A kept frame, as JPEG."""
+        return _picture(next((frame for frame in registry.get(name).memory.frames if frame.time == time), None))
+
+    @router.get("/{name}/newest.jpg", response_class=Response)
+    def show_newest(name: str) -> Response:
+        """The last frame seen, as JPEG."""
+        return _picture(registry.get(name).memory.newest)
+
+    @router.post("/{name}/frames", openapi_extra=_JPEG_BODY)
+    async def push_frame(
+        name: str, request: Request, time: Annotated[float | None, Query(ge=0, lt=1e11)] = None
+    ) -> PushView:
+        """Push one JPEG as the body; the first creates the stream. Without `time` it is live, and sampled."""
+
+        def push(data: bytes) -> PushView:
+            image = decode_upload(data)
+            stream = registry.get_or_create(name)
+            kept = stream.push(image, time)
+            return PushView(sampled=kept is not None, kept=bool(kept), seen=stream.memory.seen)
+
+        return await run_in_threadpool(push, await request.body())
+
+    @router.post("/{name}/ask")
+    async def ask(name: str, body: QuestionBody) -> AnswerView:
+        """Answer from the memory as it is now. `thumbnails` puts small pictures of its frames in the reply."""
+        answer = await asyncio.wrap_future(answerer.submit(registry.get(name).memory, body.question, body.max_tokens))
+
+        def shown(frame: Frame) -> FrameView:
+            return FrameView(time=frame.time, clock=frame.clock, url=_thumbnail_url(frame) if body.thumbnails else None)
+
+        return AnswerView(answer=answer.text, frames=await run_in_threadpool(lambda: list(map(shown, answer.frames))))
+
+    @router.get("/{name}/events", response_class=StreamingResponse)
+    def follow_stream(name: str) -> StreamingResponse:
+        """Server-sent events: the stream's state whenever it changes, until it is deleted."""
+        return StreamingResponse(_events(registry.get(name), is_stopping), media_type="text/event-stream")
+
+    return router
+
+
+async def _events(stream: Stream, is_stopping: Callable[[], bool]) -> AsyncIterator[str]:
+    sent, idle = None, 0
+    while not (stream.closed.is_set() or is_stopping()):
+        if (view := _view(stream)) != sent:
+            sent, idle = view, 0
+            yield f"data: {view.model_dump_json()}\n\n"
+        elif (idle := idle + 1) % _KEEP_ALIVE_POLLS == 0:
+            yield ":\n\n"
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+def _view(stream: Stream) -> StreamView:
+    memory, base, newest = stream.memory, f"/streams/{stream.name}", stream.memory.newest
+    return StreamView(
+        name=stream.name,
+        source=stream.address.name if stream.address else None,
+        state=stream.state,
+        problem=stream.problem,
+        selector=memory.settings.selector,
+        capacity=memory.capacity,
+        fades=bool(memory.settings.fade),
+        horizon=memory.settings.horizon,
+        seen=memory.seen,
+        dropped=memory.health.dropped,
+        frames=[
+            FrameView(time=kept.time, clock=kept.clock, url=f"{base}/frames/{kept.time}.jpg") for kept in memory.frames
+        ],
+        newest=FrameView(time=newest.time, clock=newest.clock, url=f"{base}/newest.jpg") if newest else None,
+    )
+
+
+def _picture(frame: Frame | None) -> Response:
+    if frame is None:
+        raise Refusal(404, "the memory does not hold that frame")
+    return Response(frame.jpeg, media_type="image/jpeg")
+
+
+def _thumbnail_url(frame: Frame) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(frame.within(_THUMBNAIL_SIDE))).decode()

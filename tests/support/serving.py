@@ -1,0 +1,36 @@
+"""A real `svmem serve` process."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx
+
+from support.cards import card
+from svmem.frame import encode_jpeg
+
+
+@contextmanager
+def serving(*arguments, env=None, verify=True):
+    """Yields a client. The server must end cleanly on SIGTERM; `client.log` then holds all that it printed."""
+    command = [sys.executable, "-m", "svmem", "serve", "--port", "0", *map(str, arguments)]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": os.environ | (env or {})}
+    with subprocess.Popen(command, **options) as process:
+        try:
+            log = ""
+            while not (found := re.search(r"Serving on (\S+\d)", log)):
+                line = process.stdout.readline()
+                assert line, log
+                log += line
+            with httpx.Client(base_url=found[1], timeout=180, verify=verify, trust_env=False) as client:
+                yield client
+        finally:
+            process.terminate()
+        client.log = log + process.communicate(timeout=60)[0]
+    assert process.returncode == 0 and "Traceback" not in client.log, client.log
+
+
+def push(client, name, second, **options):
+    return client.post(f"/streams/{name}/frames", content=encode_jpeg(card(second)), params={"time": second}, **options)
