@@ -23,8 +23,8 @@ def observe(client, name, busy):
         lags += metric(client, "svmem_lag_seconds")
     seen, dropped = (sum(metric(client, f"svmem_frames_{count}_total")) for count in ("seen", "dropped"))
     print(
-        f"{name}: {seen - before[0]:.0f} samples in {time.monotonic() - began:.0f} s, {dropped - before[1]:.0f} dropped; "
-        f"lag {median(lags):.2f} s, at most {max(lags):.2f} s",
+        f"{name}: {seen - before[0]:.0f} samples in {time.monotonic() - began:.0f} s, "
+        f"{dropped - before[1]:.0f} dropped; lag {median(lags):.2f} s, at most {max(lags):.2f} s",
         flush=True,
     )
 

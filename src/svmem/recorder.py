@@ -12,14 +12,16 @@ from svmem.errors import StoreError
 from svmem.memory import Memory
 
 _TICK_SECONDS = 1.0
-_SECONDS_BETWEEN_SAVES = 4.0
+DEFAULT_SAVE_SECONDS = 3.0
 
 
 class Recorder:
     """Saves on its own thread, and is the folder's only writer meanwhile. With no folder, it only expires frames."""
 
-    def __init__(self, memory: Memory, folder: Path | None, overwrite: bool = False) -> None:
-        self._memory, self._folder, self._overwrite = memory, folder, overwrite
+    def __init__(
+        self, memory: Memory, folder: Path | None, overwrite: bool = False, every: float = DEFAULT_SAVE_SECONDS
+    ) -> None:
+        self._memory, self._folder, self._overwrite, self._every = memory, folder, overwrite, every
         self.problem: str | None = None
         self._saved = memory.seen, 0
         self._closing = threading.Event()
@@ -46,8 +48,7 @@ class Recorder:
         saved_at = time.monotonic()
         while not self._closing.wait(_TICK_SECONDS):
             self._memory.expire()
-            first = self._folder is not None and not store.is_memory(self._folder)
-            if self._progress() == self._saved or not (first or time.monotonic() - saved_at >= _SECONDS_BETWEEN_SAVES):
+            if self._progress() == self._saved or time.monotonic() - saved_at < self._every:
                 continue
             saved_at = time.monotonic()
             try:

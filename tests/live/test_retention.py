@@ -83,8 +83,8 @@ def test_nothing_older_than_the_horizon_is_held(name, gaps, fade):
 
 
 def test_the_horizon_deletes_from_disk_even_while_no_frames_come(tmp_path):
-    memory = Memory(4, "coverage", horizon=2.5)
-    with Recorder(memory, tmp_path):
+    memory = Memory(4, "coverage", horizon=3.5)
+    with Recorder(memory, tmp_path, every=0):
         memory.add(card(1), 0, clock=time.time())
         wait_until(lambda: list(tmp_path.glob("frames/*.jpg")))
         wait_until(lambda: not list(tmp_path.glob("frames/*.jpg")))

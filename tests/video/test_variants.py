@@ -200,6 +200,9 @@ def test_odd_file_names(tmp_path, monkeypatch):
 def test_large_pictures_are_capped_and_huge_ones_refused(tmp_path):
     (frame,) = watch(write_video(tmp_path / "a.mp4", [card(7, (3840, 2160))], options={"preset": "ultrafast"}))
     assert (frame.image.size, read_second(frame.image)) == ((1920, 1080), 7)
+    (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W9000 H8000 F25:1 Ip A1:1 C420\nFRAME\n")
+    with pytest.raises(VideoError, match=r"a\.y4m.*9000x8000.*64,000,000 pixels"):
+        watch(tmp_path / "a.y4m")
     with pytest.raises(InputError, match="64,000,000 pixels"):
         Memory(1, "fifo").add(Image.new("1", (9000, 9000)), 0)
 

@@ -1,6 +1,7 @@
 """The `svmem` command. Each subcommand parses, calls the library and prints."""
 
 import importlib.metadata
+import io
 import os
 import sys
 import warnings
@@ -47,6 +48,8 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     warnings.simplefilter("always", VideoWarning)
     warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
     show_progress(Console(stderr=True))

@@ -13,13 +13,12 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def as_plain_text(text: str) -> str:
+    """A model's answer or a file's name must not steer the terminal."""
     return _CONTROL_CHARACTERS.sub("", text)
 
 
-def say(text: str = "") -> None:
-    """A model's answer or a file's name must neither steer the terminal nor fail to print."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(as_plain_text(text).encode(encoding, "replace").decode(encoding), flush=True)
+def say(text: str) -> None:
+    print(as_plain_text(text), flush=True)
 
 
 def note(text: str) -> None:

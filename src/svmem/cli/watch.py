@@ -13,10 +13,13 @@ from svmem.cli.signals import deferred_interrupts
 from svmem.errors import InputError
 from svmem.memory import Memory
 from svmem.opening import open_memory
-from svmem.recorder import Recorder
+from svmem.recorder import DEFAULT_SAVE_SECONDS, Recorder
 from svmem.timecode import parse_horizon, parse_time
 from svmem.video import Sampling, Source
 from svmem.video.container import DEFAULT_TIMEOUT
+
+# What a kill loses of a file can be watched again.
+_SAVE_SECONDS_FOR_FILES = 20
 
 
 def watch(
@@ -58,7 +61,10 @@ def watch(
     Sampling(1 if fps is None else fps)
     opened = [Source(source, live=live, realtime=realtime, timeout=source_timeout) for source in sources]
 
-    with deferred_interrupts() as interruption, Recorder(memory, output, overwrite):
+    every = (
+        _SAVE_SECONDS_FOR_FILES if all(source.length for source in opened) and not realtime else DEFAULT_SAVE_SECONDS
+    )
+    with deferred_interrupts() as interruption, Recorder(memory, output, overwrite, every):
         memory.watch(opened, fps=fps, until=end, resume=resume, stop=interruption)
     _print_result(memory, output, as_json)
     if interruption.is_set() and not opened[0].is_live:  # a live source has no other end

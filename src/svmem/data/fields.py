@@ -23,7 +23,8 @@ def as_text(value: Any) -> str:
 def as_seconds(value: Any) -> float:
     if isinstance(value, str):
         # A decimal comma, unless it might be a thousands separator.
-        return parse_time(re.sub(r",(?=\d\d?$)", ".", as_text(value)))
+        text = re.sub(r",(?=\d\d?$)", ".", unicodedata.normalize("NFKC", value))
+        return float(text) if re.fullmatch(r"\d(\.\d+)?[eE][+-]?\d\d?", text) else parse_time(text)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
         raise InputError(f"{value!r} is not a time in seconds")
     return float(value)
@@ -56,14 +57,17 @@ def as_options(values: Sequence[Any]) -> tuple[str, ...]:
 
 
 def option_by_letter(answer: str, options: Sequence[str]) -> int:
-    match = re.fullmatch(r"\(?([A-Za-z])[.)]?", answer)
-    return option_by_number(ascii_uppercase.index(match[1].upper()) if match else answer + " ?", options, answer)
+    return _option_by_label(answer, answer.strip("().").upper(), list(ascii_uppercase[: len(options)]))
 
 
-def option_by_number(number: Any, options: Sequence[str], shown: Any = None) -> int:
-    if str(number) not in map(str, range(len(options))):
-        raise InputError(f"the answer {number if shown is None else shown!r} is none of the {len(options)} options")
-    return int(number)
+def option_by_number(answer: Any, options: Sequence[str]) -> int:
+    return _option_by_label(answer, str(answer), [str(number) for number in range(len(options))])
+
+
+def _option_by_label(answer: Any, label: str, labels: list[str]) -> int:
+    if label not in labels:
+        raise InputError(f"the answer {answer!r} is none of the {len(labels)} options")
+    return labels.index(label)
 
 
 def option_by_text(answer: str, options: Sequence[str]) -> int:

@@ -190,7 +190,7 @@ def _question(
         answer=answer if isinstance(answer, str) else options[answer],
         options=options,
         right_option=None if isinstance(answer, str) else answer,
-        kind=None if kind is None else fields.as_text(kind),
+        kind=None if kind is None else fields.as_text(kind).casefold(),
         **rest,
     )
 

@@ -17,7 +17,6 @@ from av.video.stream import VideoStream
 
 from svmem.errors import InputError, VideoError, VideoWarning
 from svmem.frame import check_size
-from svmem.limits import MAX_SOURCE_PIXELS
 from svmem.video.address import Address
 
 DEFAULT_TIMEOUT = 15.0
@@ -43,7 +42,7 @@ class Container:
         self._exhausted = False
         self._furthest_seconds = 0.0
         self._video_packets = 0
-        options = {"protocol_whitelist": address.protocols, "max_pixels": str(MAX_SOURCE_PIXELS)}
+        options = {"protocol_whitelist": address.protocols}
         if live or address.is_remote:  # probing delays the first frame; TCP loses no packets and passes firewalls
             options |= {"analyzeduration": "500000", "fpsprobesize": "0", "rtsp_transport": "tcp"}
         if address.device_format == "avfoundation":  # its default of 29.97 is a rate that few cameras offer

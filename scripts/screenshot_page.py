@@ -1,0 +1,31 @@
+"""Play the demo video to `svmem serve` in real time, ask about it, and take the README's picture of the page.
+
+python -m scripts.screenshot_page docs/page.jpg [PHONE.jpg]
+"""
+
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.common import server
+from svmem import sample_video
+
+SIZES = [{"width": 1280, "height": 800}, {"width": 390, "height": 800}]
+
+with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    sample_video.write_sample_video(video := Path(folder, "demo.mp4"))
+    with server(video, "--realtime") as (_, client):
+        time.sleep(sample_video.SIGN_SECONDS[-1] + 8)
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(str(client.base_url))
+        page.fill("#question", sample_video.QUESTION)
+        page.press("#question", "Enter")
+        page.wait_for_selector(".evidence", timeout=600_000)
+        for path, size in zip(sys.argv[1:], SIZES, strict=False):
+            page.set_viewport_size(size)
+            page.wait_for_timeout(1000)
+            page.screenshot(path=path, full_page=True, quality=85, animations="disabled")
