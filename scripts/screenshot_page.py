@@ -1,4 +1,4 @@
-"""Play the demo video to `svmem serve` in real time, ask about it, and take the README's picture of the page.
+"""Push the demo video to `svmem serve`, ask about it, and take the README's picture of the page.
 
 python -m scripts.screenshot_page docs/page.jpg [PHONE.jpg]
 """
@@ -6,20 +6,23 @@ python -m scripts.screenshot_page docs/page.jpg [PHONE.jpg]
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import server
-from svmem import sample_video
+from svmem import Memory, sample_video
 
 SIZES = [{"width": 1280, "height": 800}, {"width": 390, "height": 800}]
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     sample_video.write_sample_video(video := Path(folder, "demo.mp4"))
-    with server(video, "--realtime") as (_, client):
-        time.sleep(sample_video.SIGN_SECONDS[-1] + 8)
+    with server() as (_, client):
+
+        def push(frame):
+            client.post("/streams/demo/frames", content=frame.jpeg, params={"time": frame.time})
+
+        Memory(1, "fifo").watch(video, until=130, on_frame=push)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(str(client.base_url))
         page.fill("#question", sample_video.QUESTION)

@@ -113,7 +113,7 @@ def test_loading_while_another_saves(tmp_path):
         (lambda manifest: manifest.update(version=2), "version 2.*upgrade"),
         (lambda manifest: manifest.update(state="AAAA"), "damaged"),
         (lambda manifest: manifest.pop("settings"), "settings"),
-        (lambda manifest: manifest["frames"].pop(), "does not match"),
+        (lambda manifest: manifest["frames"][0].update(time=0.5), "does not match"),
         (lambda manifest: manifest["frames"][0].update(path="../secret.jpg"), "frames.0.path"),
     ],
 )

@@ -208,6 +208,9 @@ class Memory:
         except KeyError as error:
             raise StoreError(f"{path / store.MANIFEST} is damaged: its state lacks {error}") from None
         by_time = {frame.time: frame for frame in snapshot.frames}
+        for slot, held in reversed(list(enumerate(memory._selector.times))):
+            if held not in by_time:
+                memory._selector.vacate(slot)
         memory._slots = [by_time[time] for time in memory._selector.times]
         memory.settings, memory.newest, memory._bookmarks = settings, snapshot.newest, snapshot.bookmarks
         memory._last_clock, memory._revisions[path.resolve()] = snapshot.last_clock, revision

@@ -103,6 +103,11 @@ def test_all_bad_rows_are_reported_at_once(tmp_path, gates):
         Dataset(write_rows(tmp_path / "q.jsonl", rows), gates.parent, Cache())
 
 
+def test_a_list_on_one_line_needs_no_ids(tmp_path):
+    rows = [{"video": "a.mp4", "question": "Why?", "answer": "So"}] * 2
+    assert [question.id for question in read(tmp_path / "q.json", json.dumps(rows).encode())] == ["1", "2"]
+
+
 def test_a_misspelt_field_is_not_ignored_silently(tmp_path):
     with pytest.warns(DataWarning, match="optoins"):
         read_questions(write_rows(tmp_path / "q.jsonl", [ROW | {"optoins": 1}]))

@@ -14,6 +14,7 @@ from support.cameras import wait_until
 from support.cards import card, read_second
 from support.features import kept, random_frames
 
+from examples.sharpest import Sharpest
 from svmem import InputError, Memory, Recorder
 from svmem.catalog import ONLINE_NAMES, create_selector
 
@@ -90,3 +91,17 @@ def test_the_horizon_deletes_from_disk_even_while_no_frames_come(tmp_path):
         wait_until(lambda: not list(tmp_path.glob("frames/*.jpg")))
     with pytest.raises(InputError, match="passed the horizon"):
         Memory.load(tmp_path).ask("What?")
+
+
+def test_frames_that_expire_without_their_selector_leave_a_whole_memory(tmp_path):
+    memory = Memory(3, Sharpest)
+    for second in range(3):
+        memory.add(card(second), second)
+    memory.save(tmp_path)
+    without_selector = Memory.load(tmp_path)
+    without_selector.retain(horizon=1.5)
+    without_selector.save(tmp_path)
+    resumed = Memory.load(tmp_path, selector=Sharpest)
+    assert [frame.time for frame in resumed.frames] == [1, 2]
+    assert resumed.add(card(3), 3) and [frame.time for frame in resumed.frames] == [2, 3]
+    assert len(resumed._selector.sharpness) == 2

@@ -128,6 +128,14 @@ def test_checkpoint_mismatches_are_clear(finished, tmp_path):
             Memory(4, str(tmp_path))
 
 
+def test_a_checkpoint_by_its_name_on_the_hub(finished, tmp_path, monkeypatch):
+    shutil.copytree(finished, tmp_path / "models--someone--agent/snapshots/abc")
+    (tmp_path / "models--someone--agent/refs").mkdir()
+    (tmp_path / "models--someone--agent/refs/main").write_text("abc")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    assert Memory(4, "someone/agent").settings.encoder == "facebook/dinov2-small"
+
+
 def test_a_memory_outlives_its_checkpoint(finished, tmp_path):
     shutil.copytree(finished, tmp_path / "agent")
     Memory(4, str(tmp_path / "agent")).watch(INPUTS / "plain_2997.mp4", until=6).save(tmp_path / "memory")

@@ -1,5 +1,6 @@
 """`svmem serve`."""
 
+import os
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -83,3 +84,5 @@ def serve(
         note(f"Serving on {listener.url}" + ("" if output else "; nothing is saved without -o DIR"))
         if not interruption.is_set():
             listener.serve(registry, answerer)
+    if answerer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
+        os._exit(0)

@@ -12,6 +12,7 @@ import safetensors.numpy
 from svmem.cache import Cache
 from svmem.encoder import INPUT_SIDE, Encoder, thumbnail
 from svmem.encoder.base import OBSERVATION_VERSION
+from svmem.errors import VideoError
 from svmem.frame import Frame, encode_jpeg
 from svmem.hub import model_version
 from svmem.observation import Observation
@@ -30,7 +31,9 @@ class Clip:
     def __init__(self, path: Path, cache: Cache) -> None:
         self.path = path
         self.cache = cache
-        self._source = Source(path)
+        self._source = Source(path.absolute())
+        if self._source.length is None:
+            raise VideoError(f"{path} is a pipe or a device, which cannot be read twice")
 
     @cached_property
     def key(self) -> list[object]:

@@ -1,6 +1,7 @@
 """Questions joined to their videos, with everything checked before any long work."""
 
 import dataclasses
+import os
 import unicodedata
 import warnings
 from pathlib import Path
@@ -79,7 +80,7 @@ class Dataset:
     def _stream(self, row: Row) -> Stream:
         clips = [self._clip((fields.as_text(name),)) for name in fields.as_list(row["clips"])]
         background = self._clip((fields.as_text(row["background"]),)) if row.get("background") else None
-        name = fields.as_text(row.get("id", row.place.rpartition(" ")[2]))
+        name = fields.as_text(row.get("id", row.number))
         stream = Stream(name, fields.as_text(row.get("track", "single")), clips)
         given = row.get("ask_at", stream.length)
         times = sorted(set(map(fields.as_seconds, fields.as_list(given) if isinstance(given, str | list) else [given])))
@@ -98,11 +99,11 @@ class Dataset:
         # Windows writes backslashes, and macOS stores accents apart from their letters.
         spellings = [spelling for name in names for spelling in (name, name.replace("\\", "/"))]
         spellings += [unicodedata.normalize("NFD", spelling) for spelling in spellings]
-        paths = (self._videos / spelling for spelling in spellings if "\0" not in spelling)
-        if (path := next((path for path in paths if path in self._clips or path.exists()), None)) is None:
+        paths = (self._videos / spelling for spelling in spellings)
+        if (path := next((path for path in paths if path in self._clips or os.path.lexists(path)), None)) is None:
             raise InputError(f"the video {self._videos / names[0]} does not exist")
         if path not in self._clips:
-            self._clips[path] = Clip(path.absolute() if str(path) == "-" else path, self.cache)
+            self._clips[path] = Clip(path, self.cache)
         return self._clips[path]
 
 

@@ -87,7 +87,7 @@ def _own(row: Row) -> Iterator[Question]:
         "ask_at": None if ask_at is None else fields.as_seconds(ask_at),
         "evidence": fields.as_evidence(row.get("evidence", [])),
     }
-    name, video = row.get("id", row.place.rpartition(" ")[2]), (fields.as_text(row["video"]),)
+    name, video = row.get("id", row.number), (fields.as_text(row["video"]),)
     right = fields.option_by_text(answer, options) if len(options) > 1 else None
     yield _question(row, name, video, row["question"], answer if right is None else right, options, "kind", **common)
 
@@ -103,7 +103,8 @@ def _video_mme(row: Row) -> Iterator[Question]:
 
 def _long_video_bench(row: Row) -> Iterator[Question]:
     padded = [row.get(f"option{number}", "N/A") for number in range(5)]
-    options = tuple(map(fields.as_text, row.get("candidates") or [option for option in padded if option != "N/A"]))
+    listed = row.get("candidates") or [option for option in padded if option != "N/A"]
+    options = tuple(map(fields.as_text, fields.as_list(listed)))
     right = fields.option_by_number(row["correct_choice"], options)
     videos = _candidates("videos", row["video_path"])
     yield _question(
@@ -120,7 +121,7 @@ def _ego_schema_table(row: Row) -> Iterator[Question]:
 
 
 def _ego_schema_original(answers: Callable[[], dict[str, Any]], row: Row) -> Iterator[Question]:
-    if (name := row["q_uid"]) in answers():
+    if (name := fields.as_text(row["q_uid"])) in answers():
         options = tuple(fields.as_text(row[f"option_{number}"]) for number in range(5))
         right = fields.option_by_number(answers()[name], options)
         yield _question(row, name, _candidates("videos", f"{name}.mp4"), row["question"], right, options)
@@ -142,7 +143,8 @@ def _rvs_ego_official(row: Row) -> Iterator[Question]:
 
 
 def _rvs_ego_rekv(row: Row) -> Iterator[Question]:
-    videos = (row["video_path"], *_candidates("videos", PurePosixPath(row["video_path"]).name))
+    given = fields.as_text(row["video_path"])
+    videos = (given, *_candidates("videos", PurePosixPath(given).name))
     for number, record in enumerate(fields.as_list(row["conversations"]), 1):
         turn = Row.of(f"question {number}", record)
         name, answer = f"{row['video_id']}-{number}", fields.as_text(turn["answer"])
@@ -154,10 +156,9 @@ def _video_r1(row: Row) -> Iterator[Question]:
         return
     if not (tagged := re.search(r"<answer>\s*(\S.*?)\s*</answer>", fields.as_text(row["solution"]), re.DOTALL)):
         raise InputError("the solution has no <answer>")
-    options = fields.as_options(row["options"]) if row["problem_type"] == "multiple choice" else ()
+    options = fields.as_options(fields.as_list(row["options"])) if row["problem_type"] == "multiple choice" else ()
     answer = fields.option_by_letter(tagged[1], options) if options else tagged[1]
-    name = row.place.rpartition("/")[2] + f" #{row.get('problem_id')}"
-    yield _question(row, name, (fields.as_text(row["path"]),), row["problem"], answer, options, "problem_type")
+    yield _question(row, row.number, (fields.as_text(row["path"]),), row["problem"], answer, options, "problem_type")
 
 
 def _long_vila(row: Row) -> Iterator[Question]:
@@ -165,7 +166,7 @@ def _long_vila(row: Row) -> Iterator[Question]:
     if len(turns) % 2:
         raise InputError("a question has no answer")
     for number in range(0, len(turns), 2):
-        name = f"{row.place.rpartition(' ')[2]}-{number // 2 + 1}"
+        name = f"{row.number}-{number // 2 + 1}"
         text = turns[number].replace("<video>", "")
         yield _question(row, name, _candidates("videos", row["video"]), text, turns[number + 1])
 

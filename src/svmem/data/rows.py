@@ -30,6 +30,11 @@ class Row:
         fields = {field_name(key): value.strip() if isinstance(value, str) else value for key, value in record.items()}
         return cls(place, {key: value for key, value in fields.items() if value not in (None, "", [])})
 
+    @property
+    def number(self) -> str:
+        """The last part of its place, which no other row of the file has."""
+        return self.place.rpartition(" ")[2]
+
     def __getitem__(self, name: str) -> Any:
         if name not in self.fields:
             raise InputError(f"{name!r} is missing or empty")
@@ -60,7 +65,7 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
     """One object after another, whether or not a list encloses them."""
     decoder, between = json.JSONDecoder(), re.compile(r"[\s,\ufeff\x1a]*")
     opening = re.match(r"\s*\[", text)
-    position, counted, line = opening.end() if opening else 0, 0, 1
+    position, counted, line, items = opening.end() if opening else 0, 0, 1, 0
     while (gap := between.match(text, position)) and (position := gap.end()) < len(text):
         if opening and text[position] == "]" and between.fullmatch(text, position + 1):
             return
@@ -69,7 +74,8 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
             record, position = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
             raise InputError(f"{path} line {line}: not valid JSON ({error})") from None
-        yield Row.of(f"{path} line {line}", record)
+        items += 1  # a whole list may be on one line
+        yield Row.of(f"{path} line {line}" + (f", item {items}" if opening else ""), record)
     if opening:
         raise InputError(f"{path} ends before its list is closed")
 

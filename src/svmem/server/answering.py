@@ -30,6 +30,10 @@ class Answerer:
     def waiting(self) -> int:
         return self._jobs.qsize()
 
+    @property
+    def is_busy(self) -> bool:
+        return self._jobs.unfinished_tasks > 0
+
     def submit(
         self, memory: Memory, question: str, max_tokens: int, on_text: Callable[[str], object] | None = None
     ) -> Future[Answer]:
@@ -55,6 +59,7 @@ class Answerer:
             os.nice(_NICENESS)
         while True:
             self._run(*self._jobs.get())
+            self._jobs.task_done()
 
     def _run(self, future: Future[Answer], answer: Callable[[], Answer]) -> None:
         if not future.set_running_or_notify_cancel():

@@ -45,6 +45,12 @@ class Stream:
             self._watcher.start()
 
     @property
+    def source_name(self) -> str | None:
+        if self.address is None:
+            return None
+        return Path(self.address.name).name if self.address.path else self.address.name
+
+    @property
     def problem(self) -> str | None:
         return self.memory.health.problem or self._recorder.problem
 

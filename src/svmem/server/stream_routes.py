@@ -136,7 +136,7 @@ def _view(stream: Stream) -> StreamView:
     memory, base, newest = stream.memory, f"/streams/{stream.name}", stream.memory.newest
     return StreamView(
         name=stream.name,
-        source=stream.address.name if stream.address else None,
+        source=stream.source_name,
         state=stream.state,
         problem=stream.problem,
         selector=memory.settings.selector,

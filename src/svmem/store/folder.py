@@ -157,7 +157,8 @@ def _read(text: bytes, folder: Path) -> Snapshot:
         frames[entry.time] = Frame.from_jpeg(entry.time, jpeg, entry.clock)
     try:
         state = safetensors.numpy.load(manifest.state)
-        consistent = sorted(state["times"].tolist()) == [entry.time for entry in manifest.frames]
+        # A frame may have expired while the memory was open without its selector.
+        consistent = {entry.time for entry in manifest.frames} <= set(state["times"].tolist())
     except (SafetensorError, KeyError, TypeError):
         consistent = False
     if not consistent or len(manifest.frames) > manifest.settings.capacity:

@@ -9,6 +9,7 @@ from svmem.agent.config import AgentConfig
 from svmem.agent.kernels import Array, Kernels
 from svmem.agent.network import Network, Scores, weight_shapes
 from svmem.agent.slots import Tokens
+from svmem.errors import SvmemError
 
 
 class TorchKernels(Kernels):
@@ -75,7 +76,8 @@ class Policy:
             )
 
     def update(self, optimiser: torch.optim.Optimizer) -> None:
-        torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, error_if_nonfinite=True)
+        if not torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0).isfinite():
+            raise SvmemError("training diverged: the gradient is not finite; lower the learning rate")
         optimiser.step()
         optimiser.zero_grad()
 

@@ -11,6 +11,7 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from av.video.stream import VideoStream
 from PIL import Image
 
+from svmem.errors import VideoError
 from svmem.frame import Size
 from svmem.video.hdr import HDR_TRANSFERS, tone_map
 
@@ -42,9 +43,14 @@ class DecodedPicture:
         with self._lock:
             frame = _top_field(self._frame) if self._frame.interlaced_frame else self._frame
             is_hdr = frame.color_trc in HDR_TRANSFERS
-            converted = VideoReformatter().reformat(
-                frame, width, height, "rgb48le" if is_hdr else "rgb24", interpolation=_FILTER, threads=1
-            )
+            try:
+                converted = VideoReformatter().reformat(
+                    frame, width, height, "rgb48le" if is_hdr else "rgb24", interpolation=_FILTER, threads=1
+                )
+            except av.FFmpegError as error:
+                raise VideoError(
+                    f"the video's {frame.format.name} colours cannot be converted ({error.strerror})"
+                ) from None
             pixels = converted.to_ndarray()
         image = Image.fromarray(tone_map(pixels.view("uint16"), frame.color_trc) if is_hdr else pixels)
         return image if self._turn is None else image.transpose(self._turn)
