@@ -8,13 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import dataset, parser
+from benchmarks.common import TRACKS, dataset, parser, streams_of
 from svmem.evaluation.metrics import differences, estimate, grouped, outcomes
 from svmem.evaluation.plan import Plan
-from svmem.evaluation.run import evaluate, narrow
+from svmem.evaluation.run import evaluate
 from svmem.evaluation.table import format_lead
-
-TRACKS = ("single", "playlist", "idle")
 
 
 def compare(name, ours, theirs):
@@ -33,10 +31,6 @@ def compare(name, ours, theirs):
 
 def records_of(selector, streams):
     return [record for record in evaluate(streams, Plan((selector,), (16,))) if record.selector == selector]
-
-
-def streams_of(footage, split, tracks=TRACKS):
-    return narrow(dataset(footage, split).listed_streams(footage / f"streams-{split}.jsonl"), tracks, at_end=False)
 
 
 def cross_validate(footage, runs):

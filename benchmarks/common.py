@@ -15,8 +15,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from svmem.cache import Cache
 from svmem.data.dataset import Dataset
+from svmem.evaluation.run import narrow
 
 DATA = Path(__file__).with_name("data")
+TRACKS = ("single", "playlist", "idle")
 SVMEM = [sys.executable, "-m", "svmem"]
 MOVING_CLIPS = ["freestyle-ski-jumps.mp4", "cockatoo-close-up.mp4", "highway-dashcam.mp4", "strawberry-smoothie.mp4"]
 
@@ -29,6 +31,10 @@ def parser(description):
 
 def dataset(footage, split, cache=None):
     return Dataset(footage / f"questions-{split}.jsonl", footage, cache or Cache())
+
+
+def streams_of(footage, split, tracks=TRACKS):
+    return narrow(dataset(footage, split).listed_streams(footage / f"streams-{split}.jsonl"), tracks, at_end=False)
 
 
 def moving_video(footage, height, bit_rate, minutes, suffix="mp4"):
