@@ -1,9 +1,7 @@
 import dataclasses
-import os
+import multiprocessing
 import random
 import signal
-import subprocess
-import sys
 import time
 
 import numpy as np
@@ -13,34 +11,26 @@ from hypothesis import strategies as st
 from support.cameras import wait_until
 from support.cards import card, read_second
 from support.features import kept, random_frames
+from support.writer import write_for_ever
 
 from examples.sharpest import Sharpest
 from svmem import InputError, Memory, Recorder
 from svmem.catalog import ONLINE_NAMES, create_selector
 
-WRITER = """
-import sys
-from support.cards import card
-from svmem import Memory
-
-memory = Memory.load(sys.argv[1])
-print(flush=True)
-while True:
-    memory.add(card(memory.seen % 256), memory.seen)
-    memory.save(sys.argv[1])
-"""
-
 
 def test_a_hundred_kills_leave_the_folder_whole(tmp_path):
     Memory(4, "fifo").save(tmp_path)
     draws, seen = random.Random(0), 0
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["svmem", "pytest"])
     for _ in range(100):
-        with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], stdout=subprocess.PIPE, env=env) as writer:
-            assert writer.stdout.readline()
-            time.sleep(draws.uniform(0, 0.1))
-            writer.kill()
-        assert writer.returncode == -signal.SIGKILL
+        writer = processes.Process(target=write_for_ever, args=(tmp_path, started := processes.Event()))
+        writer.start()
+        assert started.wait(60)
+        time.sleep(draws.uniform(0, 0.1))
+        writer.kill()
+        writer.join()
+        assert writer.exitcode == -signal.SIGKILL
         memory = Memory.load(tmp_path)
         assert [read_second(frame.image) for frame in memory.frames] == [n % 256 for n in range(memory.seen)][-4:]
         assert memory.seen >= seen

@@ -23,7 +23,8 @@ class Encoder(ABC):
     name: str
     runtime: str
     """The library, device and precision, each of which changes the features slightly."""
-    batch_size = 8
+    batch_size = 4
+    """Small, since every frame that waits for its decision is held at full size."""
 
     @abstractmethod
     def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:

@@ -12,6 +12,8 @@ from svmem.hub import pretrained
 
 
 class TorchEncoder(Encoder):
+    batch_size = 32
+
     def __init__(self, name: str, device: str) -> None:
         precision = torch_precision(device)
         # DINOv3's activations overflow float16.
