@@ -28,7 +28,7 @@ test: $(VENV)/.dev
 	PATH="$$PATH:$(abspath $(VENV))/tools/bin" $(BIN)/pytest
 
 bench: $(VENV)/.dev
-	for name in watch replay reward load; do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
+	for name in watch memory replay reward load; do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
 
 $(VENV)/.torch:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmem needs Python 3.11 or later; name one with PYTHON=")'

@@ -1,4 +1,4 @@
-"""The whole `svmem watch` process against ffmpeg's decoding alone, and its memory on a longer video.
+"""The whole `svmem watch` process against ffmpeg's decoding alone.
 
 python -m benchmarks.watch FOOTAGE
 """
@@ -23,10 +23,6 @@ def main(footage):
         (watch(video), run("ffmpeg", "-nostdin", "-i", video, "-vf", "fps=1", "-f", "null", "-")) for _ in range(ROUNDS)
     ]
     report("watch / ffmpeg, 5 min of 1080p", [ours[0] for ours, _ in rounds], [peer[0] for _, peer in rounds])
-
-    short = min(ours[1] for ours, _ in rounds)
-    _, long = watch(moving_video(footage, 1080, "4M", minutes=50))
-    print(f"peak memory, 50 min / 5 min: {long / short:.2f}; {long:.0f} MB against {short:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -34,4 +34,5 @@ def listed_times(frames: Sequence[Frame]) -> str:
 
 
 def say_answer(answer: Answer) -> None:
-    say(f"{answer.text}\n\nFrom {len(answer.frames)} frames: {listed_times(answer.frames)}")
+    count = len(answer.frames)
+    say(f"{answer.text}\n\nFrom {count} frame{'s' * (count != 1)}: {listed_times(answer.frames)}")
