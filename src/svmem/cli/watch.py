@@ -8,6 +8,7 @@ import typer
 
 from svmem import store
 from svmem.cli import options
+from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import listed_times, note, say, say_json
 from svmem.cli.signals import deferred_interrupts
 from svmem.errors import InputError
@@ -44,6 +45,7 @@ def watch(
     as_json: options.AsJson = False,
 ) -> None:
     """Watch the sources back to back, and keep K frames."""
+    return_freed_pictures()
     end = math.inf if until is None else parse_time(until)
     if end <= 0:
         raise InputError("--until must be later than 0")
