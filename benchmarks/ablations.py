@@ -39,7 +39,7 @@ def variants(questions, preset, runs):
     found["Temporal branch alone"] = one_branch(full, 0.0, runs / f"{preset}-temporal")
     found["Semantic branch alone"] = one_branch(full, 1.0, runs / f"{preset}-semantic")
     if preset == "paper":
-        return found | {"GRPO without DAAD": last_phase_again("nodaad", "cold-start", daad=False, groups=100)}
+        return found | {"GRPO without DAAD": last_phase_again("nodaad", "cold-start", daad=False, groups=75)}
     return found | {
         "256M reward": last_phase_again("256m", "grpo-1"),
         "256M reward without DAAD": last_phase_again("nodaad", "grpo-1", daad=False),

@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.common import moving_video, parser, server
 
-LEAD = 12  # samples that the camera may be ahead
+LEAD = 24  # samples that the camera may be ahead, about half of which sit in the demuxer and decoder
 
 
 class Camera(ThreadingHTTPServer):

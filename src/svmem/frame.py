@@ -73,9 +73,12 @@ class Frame:
             self._jpeg = encode_jpeg(self.within(MAX_KEPT_SIDE))
         return self._jpeg
 
-    def shrink_to_cap(self) -> None:
-        """Let go of an oversized source picture before the frame is held for long."""
-        if max(self.picture.size) > MAX_KEPT_SIDE:
+    def settle(self) -> None:
+        """Before the frame is held for long, let go of an oversized picture, or a live decoder's.
+
+        One decoded frame keeps the whole buffer pool of its connection alive.
+        """
+        if self.clock is not None or max(self.picture.size) > MAX_KEPT_SIDE:
             self.picture = StillPicture(self.within(MAX_KEPT_SIDE))
 
     def __repr__(self) -> str:

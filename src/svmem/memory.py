@@ -249,7 +249,7 @@ class Memory:
             self._expire(frame.time)
             slot = self._selector.step(observation)
             if slot is not None:
-                frame.shrink_to_cap()
+                frame.settle()
                 self._slots[slot : slot + 1] = [frame]
             self.newest, self._last_clock = frame, frame.clock
         return slot is not None

@@ -1,4 +1,4 @@
-"""Keeping a long watch's memory flat under glibc."""
+"""Keeping a long run's memory flat under glibc."""
 
 import ctypes
 import platform

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from svmem.cli import options
+from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import note
 from svmem.cli.signals import deferred_interrupts
 from svmem.encoder import load_encoder
@@ -55,6 +56,7 @@ def serve(
         from svmem.server.listener import Listener
         from svmem.server.registry import Registry
 
+    return_freed_pictures()
     if not source_timeout > 0:
         raise InputError(f"the timeout must be above 0 seconds, not {source_timeout}")
     defaults = StreamConfig(

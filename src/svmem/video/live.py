@@ -1,5 +1,6 @@
 """Following a live source through outages, on a timeline that keeps counting."""
 
+import gc
 import math
 import threading
 import time
@@ -76,6 +77,8 @@ def follow(
             problem = str(error)
         if not source.address.is_remote or (after and time_now(after) >= until):
             return
+        if health.problem is None:  # PyAV's decoder sits in a reference cycle, and would hold its buffers for hours
+            gc.collect()
         health.report(f"{problem}; reconnecting")
         stop.wait(next(delays))
 
