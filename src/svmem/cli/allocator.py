@@ -3,10 +3,12 @@
 import ctypes
 import platform
 
-_M_MMAP_THRESHOLD = -3
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
 def return_freed_pictures() -> None:
-    """By default each thread keeps the picture-sized blocks that it has freed, which adds a tenth to the peak."""
+    """By default each thread gets a heap of its own, and keeps the picture-sized blocks that it has freed."""
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 256 << 10)
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 128 << 10)
+        libc.mallopt(_M_ARENA_MAX, 1)
