@@ -43,7 +43,7 @@ def variants(questions, preset, runs):
     return found | {
         "256M reward": last_phase_again("256m", "grpo-1"),
         "256M reward without DAAD": last_phase_again("nodaad", "grpo-1", daad=False),
-        "500M reward": last_phase_again("500m", "grpo-1", model=LARGE),
+        "500M reward": last_phase_again("500m", "grpo-1", model=LARGE, groups=8),
     }
 
 
