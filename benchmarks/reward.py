@@ -17,6 +17,7 @@ from svmem.training.recipe import Grpo
 from svmem.training.reward import load_reward_model, vlm_reward
 from svmem.vlm.local import LocalModel
 from svmem.vlm.prompt import build_prompt
+from svmem.workers import IN_PROCESS
 
 ROLLOUTS, QUESTIONS, CAPACITY, POOL, PLAIN_CALLS = 32, 4, 16, 32, 3
 
@@ -34,7 +35,7 @@ def main(footage):
         streams = dataset(footage, "train", Cache(Path(folder))).single_streams()
         stream = next(stream for stream in streams if stream.length >= POOL and len(stream.asks) >= QUESTIONS)
         memories = np.sort([random.permutation(POOL)[:CAPACITY] for _ in range(ROLLOUTS + 1)]).astype(float)
-        reward = partial(vlm_reward, name, "auto", "words", stream, stream.asks[:QUESTIONS])
+        reward = partial(vlm_reward, name, "auto", "words", IN_PROCESS, stream, stream.asks[:QUESTIONS])
         load_reward_model(name, "auto").prepare(stream, range(POOL))
         reward(memories[:1])  # both sides are timed warm
         ours = timed(lambda: reward(memories[1:]))

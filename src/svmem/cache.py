@@ -17,7 +17,7 @@ class Cache:
 
     def __init__(self, folder: Path | None = None) -> None:
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self.folder = folder or Path(os.environ.get("SVMEM_CACHE") or home / "svmem")
+        self.folder = (folder or Path(os.environ.get("SVMEM_CACHE") or home / "svmem")).absolute()
 
     def has(self, kind: str, key: object) -> bool:
         return self._path(kind, key).is_file()

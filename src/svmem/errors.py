@@ -1,9 +1,11 @@
 """What svmem raises and warns about. Every message is written for the user."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pydantic import ValidationError
+
+_MOST_LISTED = 20
 
 
 class SvmemError(Exception):
@@ -40,6 +42,12 @@ def first_problem(error: ValidationError) -> str:
     place = ".".join(map(str, problem["loc"]))
     message = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message
+
+
+def listing(problems: Sequence[str]) -> str:
+    heading = [f"{len(problems)} problems"] if len(problems) > 1 else []
+    more = ["..."] if len(problems) > _MOST_LISTED else []
+    return "\n  ".join([*heading, *problems[:_MOST_LISTED], *more])
 
 
 @contextmanager

@@ -29,10 +29,11 @@ class StillPicture:
     """A picture from a PIL image or an array. It owns a copy, since cameras reuse their buffers."""
 
     def __init__(self, image: Image.Image | Pixels) -> None:
-        if not isinstance(image, Image.Image):
-            image = Image.fromarray(_checked_array(image))
-        check_size(image.size)
-        self._image = _to_rgb(ImageOps.exif_transpose(image))
+        if isinstance(image, Image.Image):
+            check_size(image.size)
+            self._image = _to_rgb(ImageOps.exif_transpose(image))
+        else:
+            self._image = Image.fromarray(_checked_array(image))  # Pillow never shares an RGB array
         self._image.info.clear()
 
     @property
@@ -42,7 +43,7 @@ class StillPicture:
     def render(self, size: Size) -> Image.Image:
         if size == self.size:
             return self._image
-        return self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
+        return self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
 
 
 class Frame:
@@ -109,6 +110,7 @@ def _checked_array(array: object) -> Pixels:
         raise InputError(
             f"a frame must be an RGB uint8 array of shape (height, width, 3), not {array.dtype} {array.shape}"
         )
+    check_size((array.shape[1], array.shape[0]))
     return array
 
 

@@ -14,11 +14,15 @@ if TYPE_CHECKING:
     import torch
 
 
+def check_device_name(device: str) -> None:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise InputError(f"unknown device {device!r}; choose auto, cpu, cuda, cuda:N or mps")
+
+
 @cache
 def resolve_device(device: str = "auto") -> str:
     """`cpu`, `cuda`, `cuda:N` or `mps`. Torch is imported only if there may be a GPU to find."""
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
-        raise InputError(f"unknown device {device!r}; choose auto, cpu, cuda, cuda:N or mps")
+    check_device_name(device)
     if device == "cpu" or (device == "auto" and not _may_have_gpu()):
         return "cpu"
 

@@ -21,10 +21,17 @@ def model_file(name: str, filename: str) -> Path:
         (Path(name) / filename).stat()
         return Path(name) / filename
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    cached = try_to_load_from_cache(name, filename)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(name, filename))
+    # The cache's documented layout. The library's own look-up imports an HTTP client, which slows every start.
+    stored = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    with suppress(OSError):
+        if (cached := stored / "snapshots" / (stored / "refs" / "main").read_text() / filename).is_file():
+            return cached
+
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(name, filename))
 
 
 def model_version(name: str) -> list[object]:

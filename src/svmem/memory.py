@@ -14,10 +14,11 @@ from PIL import Image
 from svmem import store
 from svmem.catalog import create_selector, default_selector, encoder_for, reopen_selector, selector_name
 from svmem.encoder import Encoder, load_encoder, thumbnail
+from svmem.encoder.reuse import LONGEST_REUSE_SECONDS, Reference, find_references
 from svmem.errors import InputError, StoreError
 from svmem.frame import Frame, Pixels, StillPicture
-from svmem.observation import Observation
-from svmem.prefetch import prefetched_batches
+from svmem.holding import Holding
+from svmem.intake import arrivals
 from svmem.progress import activity
 from svmem.selectors import Selector
 from svmem.timecode import format_time
@@ -47,20 +48,14 @@ class Memory:
     ) -> None:
         """`fade` favours the recent past, by default once frames are live. What is `horizon` seconds old is deleted."""
         selector = default_selector(encoder) if selector is None else selector
-        self._selector = create_selector(selector, capacity, seed)
+        self._held = Holding(create_selector(selector, capacity, seed))
         self.settings = store.Settings(
-            capacity=self._selector.capacity,
+            capacity=self._held.selector.capacity,
             selector=selector_name(selector),
-            encoder=encoder_for(self._selector, encoder),
+            encoder=encoder_for(self._held.selector, encoder),
         )
         self.device = device
-        self.newest: Frame | None = None
-        """The last frame seen, whether or not it was kept."""
         self.health = Health()
-        self.expired = 0
-        """Frames that the horizon has deleted in this process."""
-        self._slots: list[Frame] = []
-        self._last_clock: float | None = None
         self._bookmarks: list[Bookmark] = []
         self._revisions: dict[Path, str] = {}
         self._lock, self._saving = threading.RLock(), threading.Lock()
@@ -72,18 +67,28 @@ class Memory:
 
     @property
     def seen(self) -> int:
-        return self._selector.seen
+        return self._held.selector.seen
 
     @property
     def frames(self) -> list[Frame]:
         """The kept frames, oldest first."""
         with self._lock:
-            return sorted(self._slots, key=lambda frame: frame.time)
+            return sorted(self._held.slots, key=lambda frame: frame.time)
+
+    @property
+    def newest(self) -> Frame | None:
+        """The last frame seen, whether or not it was kept."""
+        return self._held.newest
+
+    @property
+    def expired(self) -> int:
+        """Pictures that the horizon has deleted in this process."""
+        return self._held.expired
 
     @property
     def now(self) -> float:
         """The stream time at this moment. On a live memory it runs on while no frames come."""
-        return time_now((self._selector.last_time, self._last_clock))
+        return time_now((self._held.selector.last_time, self._held.last_clock))
 
     def retain(self, *, fade: bool | None = None, horizon: float | None = None) -> None:
         """Change how the past is kept. None leaves a setting as it is, and an infinite horizon lifts it."""
@@ -100,8 +105,8 @@ class Memory:
             if not isinstance(seconds, Real) or not 0 <= float(seconds) < 1e11:
                 raise InputError(f"a frame's {name} must be a number of seconds, 0 or more, not {seconds!r}")
         frame = Frame(float(time), StillPicture(image), clock=clock)
-        (observation,) = self._observe([frame], [self._thumbnail(frame)])
-        return self._step(frame, observation)
+        (reference,) = self._references([frame], [thumbnail(frame.picture) if self.settings.encoder else None])
+        return self._step(frame, reference)
 
     def watch(
         self,
@@ -124,29 +129,28 @@ class Memory:
         live = any(one.is_live for one in sources)
         if live and len(sources) > 1:
             raise InputError("a live source is watched on its own; `svmem serve` holds several")
-        if self.settings.encoder and live:  # or the first seconds would be dropped while it loads
-            load_encoder(self.settings.encoder, self.device)
+        if live:  # or the first seconds would be dropped while it loads
+            self._encoder()
         self.settings = self.settings.model_copy(update={"fps": fps})
 
         done = threading.Event()
-        prepared = (
-            (sample, self._thumbnail(sample.frame), time.monotonic())
-            for sample in self._samples(sources, fps, until, resume, done)
-        )
-        batches = prefetched_batches(prepared, Encoder.batch_size, stop, self.health.drop if live else None)
+        samples = self._samples(sources, fps, until, resume, done)
+        batches = arrivals(samples, bool(self.settings.encoder), stop, self.health.drop if live else None)
         with activity("Watching") as update, closing(batches), ExitStack() as leaving:
             leaving.callback(done.set)
             for batch in batches:
                 frames = [sample.frame for sample, _, _ in batch]
-                observations = self._observe(frames, [pixels for _, pixels, _ in batch])
-                for (sample, _, arrived), observation in zip(batch, observations, strict=True):
+                references = self._references(frames, [pixels for _, pixels, _ in batch])
+                for (sample, _, arrived), reference in zip(batch, references, strict=True):
                     with self._lock:
-                        self._step(sample.frame, observation)
+                        self._step(sample.frame, reference)
                         if sample.bookmark:
                             self._bookmarks[sample.place : sample.place + 1] = [sample.bookmark]
                     self.health.lag = time.monotonic() - arrived if live else 0
                     if on_frame:
                         on_frame(sample.frame)
+                    if stop and stop.is_set():
+                        break
                 dropped = f", {self.health.dropped:,} dropped" if self.health.dropped else ""
                 update(f"{format_time(frames[-1].time, 0)}, {self.seen:,} frames seen{dropped}")
         return self
@@ -188,8 +192,15 @@ class Memory:
         with self._saving:
             with self._lock:
                 self.expire()
-                state, bookmarks = self._selector.state(), list(self._bookmarks)
-                snapshot = store.Snapshot(self.settings, self.frames, self.newest, self._last_clock, bookmarks, state)
+                snapshot = store.Snapshot(
+                    settings=self.settings,
+                    frames=self.frames,
+                    newest=self.newest,
+                    last_clock=self._held.last_clock,
+                    bookmarks=list(self._bookmarks),
+                    state=self._held.selector.state(),
+                    reference=self._held.reference,
+                )
             revision = self._revisions.get(path.resolve())
             self._revisions[path.resolve()] = store.save(snapshot, path, revision, overwrite, redraw)
 
@@ -202,69 +213,48 @@ class Memory:
         snapshot, revision = store.load(path)
         settings = snapshot.settings
         memory = cls(settings.capacity, "fifo", device=device)
-        memory._selector = reopen_selector(settings.selector, selector, settings.capacity)
+        reopened = reopen_selector(settings.selector, selector, settings.capacity)
         try:
-            memory._selector.restore(snapshot.state)
+            reopened.restore(snapshot.state)
         except KeyError as error:
             raise StoreError(f"{path / store.MANIFEST} is damaged: its state lacks {error}") from None
-        by_time = {frame.time: frame for frame in snapshot.frames}
-        for slot, held in reversed(list(enumerate(memory._selector.times))):
-            if held not in by_time:
-                memory._selector.vacate(slot)
-        memory._slots = [by_time[time] for time in memory._selector.times]
-        memory.settings, memory.newest, memory._bookmarks = settings, snapshot.newest, snapshot.bookmarks
-        memory._last_clock, memory._revisions[path.resolve()] = snapshot.last_clock, revision
+        memory._held = Holding(reopened, [], snapshot.newest, snapshot.last_clock, snapshot.reference)
+        memory._held.seat(snapshot.frames)
+        memory.settings, memory._bookmarks, memory._revisions[path.resolve()] = settings, snapshot.bookmarks, revision
         memory.expire()
         return memory
 
     def __repr__(self) -> str:
-        return f"Memory({len(self._slots)} of {self.capacity} frames, {self.settings.selector}, seen={self.seen})"
+        return f"Memory({len(self._held.slots)} of {self.capacity} frames, {self.settings.selector}, seen={self.seen})"
 
     def _samples(
         self, sources: Sequence[Source], fps: float, until: float, resume: bool, done: threading.Event
     ) -> Iterator[Sample]:
-        after = self._selector.last_time if self.seen else None
+        after = self._held.selector.last_time if self.seen else None
         if sources and sources[0].is_live:
-            last = None if after is None else (after, self._last_clock)
+            last = None if after is None else (after, self._held.last_clock)
             return follow(sources[0], fps, after=last, until=until, stop=done, health=self.health)
         return play(sources, fps, after=after, until=until, bookmarks=list(self._bookmarks), resume=resume)
 
-    def _thumbnail(self, frame: Frame) -> Pixels | None:
-        return thumbnail(frame.picture) if self.settings.encoder else None
+    def _encoder(self) -> Encoder | None:
+        return load_encoder(self.settings.encoder, self.device) if self.settings.encoder else None
 
-    def _observe(self, frames: Sequence[Frame], thumbnails: Sequence[Pixels | None]) -> list[Observation]:
-        times = [frame.time for frame in frames]
-        if self.settings.encoder is None:
-            return [Observation(time) for time in times]
-        encoder = load_encoder(self.settings.encoder, self.device)
-        return encoder.observe(times, [pixels for pixels in thumbnails if pixels is not None])
+    def _references(self, frames: Sequence[Frame], thumbnails: Sequence[Pixels | None]) -> Sequence[Reference | None]:
+        if (encoder := self._encoder()) is None:
+            return [None] * len(frames)
+        times, pictures = [frame.time for frame in frames], [pixels for pixels in thumbnails if pixels is not None]
+        longest_reuse = min(LONGEST_REUSE_SECONDS, self.settings.horizon or math.inf)
+        return find_references(encoder, times, pictures, self._held.reference, longest_reuse)
 
-    def _step(self, frame: Frame, observation: Observation) -> bool:
+    def _step(self, frame: Frame, reference: Reference | None) -> bool:
         with self._lock:
-            if self.seen and frame.time <= (last := self._selector.last_time):
-                raise InputError(f"times must increase, but {frame.time:g} s follows {last:g} s")
+            self._held.check_time(frame.time)
             if frame.clock is not None and self.settings.fade is None:
                 self.retain(fade=True)
-            self._selector.fades = bool(self.settings.fade)
+            self._held.selector.fades = bool(self.settings.fade)
             self._expire(frame.time)
-            slot = self._selector.step(observation)
-            if slot is not None:
-                frame.settle()
-                self._slots[slot : slot + 1] = [frame]
-            self.newest, self._last_clock = frame, frame.clock
-        return slot is not None
+            return self._held.step(frame, reference)
 
     def _expire(self, now: float) -> None:
-        if self.settings.horizon is None or not self.seen:
-            return
-        oldest = now - self.settings.horizon
-        for slot in reversed(range(len(self._slots))):
-            if self._slots[slot].time < oldest:
-                self._selector.vacate(slot)
-                self._slots[slot] = self._slots[-1]
-                self._slots.pop()
-                self.expired += 1
-        if self.newest and self.newest.time < oldest:
-            self.newest = None
-            self.expired += 1
-        self._selector.start_time = max(self._selector.start_time, min(oldest, self._selector.last_time))
+        if self.settings.horizon is not None and self.seen:
+            self._held.expire(now - self.settings.horizon)

@@ -16,11 +16,11 @@ _MOST_WAITING = 32
 
 def prefetched_batches(
     items: Generator[T, None, None],
-    size: int,
+    size: Callable[[T], int],
     stop: threading.Event | None = None,
     on_drop: Callable[[int], None] | None = None,
 ) -> Generator[list[T], None, None]:
-    """Up to `size` items at a time: whatever is ready, so a slow producer is never waited for.
+    """Whatever is ready, so a slow producer is never waited for. `size` says how many like one item make a batch.
 
     With `on_drop`, the producer never waits either: items that grow stale are dropped and counted.
     The producer's error is raised after all that it made before it. Setting `stop` ends the
@@ -30,6 +30,9 @@ def prefetched_batches(
     changed = threading.Condition()
     failures: list[BaseException] = []
     finished = abandoned = False
+
+    def batch_size() -> int:
+        return size(ready[-1][1]) if ready else 1
 
     def drop_stale() -> None:
         while on_drop and len(ready) > 1:
@@ -44,7 +47,7 @@ def prefetched_batches(
             with closing(items):  # here, as closing a source may block
                 for item in items:
                     with changed:
-                        changed.wait_for(lambda: on_drop or abandoned or len(ready) < size)
+                        changed.wait_for(lambda: on_drop or abandoned or len(ready) < batch_size())
                         if abandoned:
                             break
                         ready.append((time.monotonic(), item))
@@ -63,7 +66,7 @@ def prefetched_batches(
             with changed:
                 changed.wait_for(lambda: ready or finished, _POLL_SECONDS)
                 drop_stale()
-                batch = [ready.popleft()[1] for _ in range(min(size, len(ready)))]
+                batch = [ready.popleft()[1] for _ in range(min(batch_size(), len(ready)))]
                 exhausted = finished and not batch
                 changed.notify_all()
             if exhausted and failures:

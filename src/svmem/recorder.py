@@ -13,6 +13,8 @@ from svmem.memory import Memory
 
 _TICK_SECONDS = 1.0
 DEFAULT_SAVE_SECONDS = 3.0
+# What a kill loses of a file can be watched again.
+FILE_SAVE_SECONDS = 20.0
 
 
 class Recorder:

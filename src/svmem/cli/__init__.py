@@ -1,5 +1,7 @@
 """The `svmem` command. Each subcommand parses, calls the library and prints."""
 
+import atexit
+import gc
 import importlib.metadata
 import io
 import os
@@ -11,6 +13,7 @@ import typer
 from rich.console import Console
 
 from svmem.cli.ask import ask
+from svmem.cli.batch import batch
 from svmem.cli.demo import demo
 from svmem.cli.evaluate import evaluate
 from svmem.cli.output import note
@@ -23,6 +26,7 @@ from svmem.progress import show_progress
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(watch)
 app.command()(ask)
+app.command()(batch)
 app.command("eval")(evaluate)
 app.command()(train)
 app.command()(serve)
@@ -43,6 +47,7 @@ def _svmem(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # collecting every object on the way out only delays the exit
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -19,6 +19,7 @@ from svmem.evaluation.plan import DEFAULT_SCORER, DEFAULT_SEEDS, NO_FRAMES, ORAC
 from svmem.evaluation.table import FOOTNOTE, tables
 from svmem.selectors.offline import OFFLINE_RULES
 from svmem.vlm import DEFAULT_TIMEOUT
+from svmem.workers import open_workers
 
 _SETS = {"online": ONLINE_NAMES, "all": [*ONLINE_NAMES, *OFFLINE_RULES, NO_FRAMES, ORACLE]}
 
@@ -51,6 +52,7 @@ def evaluate(
     ] = None,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
+    ray: options.RayAddress = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="DIR", help="Write results, records and a report here.")
     ] = None,
@@ -93,22 +95,24 @@ def evaluate(
         analyses.load_ocr()
     training_questions = [question.text for question in read_questions(trained_on)] if trained_on else []
 
-    dataset = Dataset(questions, videos, Cache())
-    played = dataset.listed_streams(streams) if streams else dataset.single_streams()
-    played = run.narrow(played, options.listed(tracks), at_end)
-    records = run.evaluate(played, plan)
-    if ocr:
-        analyses.add_text_shares(records, played)
-    if training_questions:
-        analyses.add_novelty(records, played, training_questions)
-    results = summarise(records, plan.selectors)
-    if as_json:
-        say_json({"results": results})
-    else:
-        _print_tables(results)
-    if output:
-        files.write_results(output, plan, played, records, results)
-        note(f"Wrote {output / files.REPORT}, {files.RESULTS} and {files.RECORDS}")
+    cache = Cache()
+    with open_workers(ray, device, cache.folder) as workers:
+        dataset = Dataset(questions, videos, cache, workers)
+        played = dataset.listed_streams(streams) if streams else dataset.single_streams()
+        played = run.narrow(played, options.listed(tracks), at_end)
+        records = run.evaluate(played, plan, workers)
+        if ocr:
+            analyses.add_text_shares(records, played)
+        if training_questions:
+            analyses.add_novelty(records, played, training_questions)
+        results = summarise(records, plan.selectors)
+        if as_json:
+            say_json({"results": results})
+        else:
+            _print_tables(results)
+        if output:
+            files.write_results(output, plan, played, records, results, workers)
+            note(f"Wrote {output / files.REPORT}, {files.RESULTS} and {files.RECORDS}")
 
 
 def _print_tables(results: list[Result]) -> None:

@@ -54,6 +54,10 @@ Fade = Annotated[bool | None, typer.Option("--fade/--no-fade", help="Favour the 
 Horizon = Annotated[
     str | None, typer.Option("--horizon", metavar="TIME", help="Delete frames older than this, such as 2h; or none.")
 ]
+RayAddress = Annotated[
+    str | None,
+    typer.Option("--ray", metavar="ADDRESS", help="Spread the work over this Ray cluster: HOST:PORT or auto."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

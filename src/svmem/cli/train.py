@@ -10,6 +10,7 @@ from svmem.cli import options
 from svmem.cli.output import note, say, say_json
 from svmem.errors import needs_extra
 from svmem.hardware import resolve_device
+from svmem.workers import open_workers
 
 
 def train(
@@ -24,6 +25,7 @@ def train(
     stages: Annotated[str, typer.Option(metavar="A,B", help="Which stages to run.")] = "features,cold-start,grpo",
     init: Annotated[str | None, typer.Option(metavar="AGENT", help="Start GRPO from this checkpoint.")] = None,
     device: options.Device = "auto",
+    ray: options.RayAddress = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Train an agent on videos and questions. Run it again to go on after a stop."""
@@ -31,11 +33,13 @@ def train(
         from svmem.data.dataset import Dataset
         from svmem.training.recipe import read_recipe
 
-        settings = read_recipe(recipe)
-        dataset = Dataset(questions, videos, Cache())
-        from svmem.training import run
+    settings, cache, device = read_recipe(recipe), Cache(), resolve_device(device)
+    with open_workers(ray, device, cache.folder) as workers:
+        dataset = Dataset(questions, videos, cache, workers)
+        with needs_extra("train"):  # after the checks, as PyTorch is slow to import
+            from svmem.training import run
 
-    summaries = run.train(dataset.questions, settings, output, options.listed(stages), init, resolve_device(device))
+        summaries = run.train(dataset.questions, settings, output, options.listed(stages), init, device, workers)
     if as_json:
         say_json({"stages": summaries})
         return

@@ -14,13 +14,10 @@ from svmem.cli.signals import deferred_interrupts
 from svmem.errors import InputError
 from svmem.memory import Memory
 from svmem.opening import open_memory
-from svmem.recorder import DEFAULT_SAVE_SECONDS, Recorder
+from svmem.recorder import DEFAULT_SAVE_SECONDS, FILE_SAVE_SECONDS, Recorder
 from svmem.timecode import parse_horizon, parse_time
 from svmem.video import Sampling, Source
 from svmem.video.container import DEFAULT_TIMEOUT
-
-# What a kill loses of a file can be watched again.
-_SAVE_SECONDS_FOR_FILES = 20
 
 
 def watch(
@@ -63,9 +60,7 @@ def watch(
     Sampling(1 if fps is None else fps)
     opened = [Source(source, live=live, realtime=realtime, timeout=source_timeout) for source in sources]
 
-    every = (
-        _SAVE_SECONDS_FOR_FILES if all(source.length for source in opened) and not realtime else DEFAULT_SAVE_SECONDS
-    )
+    every = FILE_SAVE_SECONDS if all(source.length for source in opened) and not realtime else DEFAULT_SAVE_SECONDS
     with deferred_interrupts() as interruption, Recorder(memory, output, overwrite, every):
         memory.watch(opened, fps=fps, until=end, resume=resume, stop=interruption)
     _print_result(memory, output, as_json)

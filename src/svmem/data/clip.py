@@ -1,28 +1,26 @@
 """One video at 1 frame per second, with what has been worked out about it."""
 
-import dataclasses
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
 import av
-import numpy as np
 import safetensors.numpy
 
 from svmem.cache import Cache
 from svmem.encoder import INPUT_SIDE, Encoder, thumbnail
-from svmem.encoder.base import OBSERVATION_VERSION
+from svmem.encoder.base import LARGEST_BATCH, OBSERVATION_VERSION
+from svmem.encoder.reuse import Reference, find_references
 from svmem.errors import VideoError
 from svmem.frame import Frame, encode_jpeg
 from svmem.hub import model_version
-from svmem.observation import Observation
+from svmem.observation import Observation, from_columns, to_columns
 from svmem.prefetch import prefetched_batches
 from svmem.video import Sampling, Source
 from svmem.vlm.prompt import LONGEST_SIDE, as_sent
 
 # Raise it whenever a change to svmem.video alters which pixels a sample has.
 _DECODING_VERSION = 1
-_OBSERVED = [field.name for field in dataclasses.fields(Observation) if field.name != "time"]
 
 
 class Clip:
@@ -34,6 +32,9 @@ class Clip:
         self._source = Source(path.absolute())
         if self._source.length is None:
             raise VideoError(f"{path} is a pipe or a device, which cannot be read twice")
+
+    def __str__(self) -> str:
+        return str(self.path)
 
     @cached_property
     def key(self) -> list[object]:
@@ -79,16 +80,16 @@ class Clip:
         if encoder is None:
             return [Observation(second) for second in self.seconds]
         key = [self.key, model_version(encoder.name), encoder.runtime, INPUT_SIDE, OBSERVATION_VERSION]
-        arrays = safetensors.numpy.load(self.cache.remember("features", key, lambda: self._encode(encoder)))
-        columns = [arrays[name] if arrays[name].ndim > 1 else arrays[name].tolist() for name in _OBSERVED]
-        return list(map(Observation, self.seconds, *columns))
+        return from_columns(safetensors.numpy.load(self.cache.remember("features", key, lambda: self._encode(encoder))))
 
     def _encode(self, encoder: Encoder) -> bytes:
         thumbnails = ((frame.time, thumbnail(frame.picture)) for frame in self.frames())
-        observations = []
-        for batch in prefetched_batches(thumbnails, encoder.batch_size):
-            observations += encoder.observe([time for time, _ in batch], [pixels for _, pixels in batch])
+        observations: list[Observation] = []
+        last = None
+        for batch in prefetched_batches(thumbnails, lambda _: LARGEST_BATCH):
+            times = [time for time, _ in batch]
+            references = find_references(encoder, times, [pixels for _, pixels in batch], last)
+            observations += map(Reference.at, references, times)
+            last = references[-1]
         self.cache.remember_json("seconds", self.key, lambda: [observation.time for observation in observations])
-        return safetensors.numpy.save(
-            {name: np.array([getattr(observation, name) for observation in observations]) for name in _OBSERVED}
-        )
+        return safetensors.numpy.save(to_columns(observations))

@@ -10,41 +10,50 @@ from svmem.cache import Cache
 from svmem.data import fields
 from svmem.data.clip import Clip
 from svmem.data.formats import read_questions
+from svmem.data.preparation import measure
 from svmem.data.problems import Problems
 from svmem.data.question import Question
 from svmem.data.rows import Row, read_rows
 from svmem.data.stream import Ask, Stream
-from svmem.errors import DataWarning, InputError
+from svmem.errors import DataWarning, InputError, listing
 from svmem.progress import activity
+from svmem.workers import IN_PROCESS, Workers
 
 # Published times are rounded, and may pass the last frame by this much.
 _END_SLACK_SECONDS = 2
 
 
 class Dataset:
-    def __init__(self, questions: Path, videos: Path, cache: Cache) -> None:
+    def __init__(self, questions: Path, videos: Path, cache: Cache, workers: Workers = IN_PROCESS) -> None:
         if not videos.is_dir():
             raise InputError(f"the videos folder {videos} does not exist")
         self.cache = cache
         self.questions: dict[Clip, list[Question]] = {}
-        self._videos = videos
+        self._videos, self._workers = videos, workers
         self._clips: dict[Path, Clip] = {}
 
         problems = Problems()
-        with activity("Checking the questions and videos") as update:
+        with activity("Checking the questions and videos"):
             for question in read_questions(questions):
                 with problems.at(question.place):
                     self.questions.setdefault(self._clip(question.videos), []).append(question)
-            problems.raise_any()
-            for number, (clip, asked) in enumerate(self.questions.items(), 1):
-                update(f"{number} of {len(self.questions)}")
-                for question in asked:
-                    with problems.at(question.place):
-                        _check_times(question, clip)
+        problems.raise_any()
+        timed = [
+            clip for clip, asked in self.questions.items() if any(q.evidence or q.ask_at is not None for q in asked)
+        ]
+        unreadable = measure(timed, workers)
+        for clip in timed:
+            for question in self.questions[clip]:
+                with problems.at(question.place):
+                    if clip in unreadable:
+                        raise InputError(unreadable[clip])
+                    _check_times(question, clip)
         problems.raise_any()
 
     def single_streams(self) -> list[Stream]:
         """Each video on its own, asked at each question's time."""
+        if unreadable := measure(self.questions, self._workers):
+            raise InputError(listing(sorted(unreadable.values())))
         return [
             Stream(
                 self.name_of(clip),

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from svmem.errors import InputError, SvmemError
-
-_MOST_LISTED = 20
+from svmem.errors import InputError, SvmemError, listing
 
 
 class Problems:
@@ -20,8 +18,5 @@ class Problems:
             self._messages.append(f"{place}: {error}")
 
     def raise_any(self) -> None:
-        if not self._messages:
-            return
-        heading = [f"{len(self._messages)} problems"] if len(self._messages) > 1 else []
-        more = ["..."] if len(self._messages) > _MOST_LISTED else []
-        raise InputError("\n  ".join(heading + self._messages[:_MOST_LISTED] + more))
+        if self._messages:
+            raise InputError(listing(self._messages))

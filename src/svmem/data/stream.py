@@ -39,6 +39,9 @@ class Stream:
     clips: Sequence[Clip]
     asks: Sequence[Ask] = ()
 
+    def __str__(self) -> str:
+        return f"the stream {self.id}"
+
     @cached_property
     def starts(self) -> list[int]:
         return [0, *itertools.accumulate(clip.length for clip in self.clips[:-1])]

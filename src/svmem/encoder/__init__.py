@@ -5,15 +5,12 @@ import threading
 from functools import lru_cache
 
 from svmem import graphs
-from svmem.encoder.base import INPUT_SIDE, Encoder, thumbnail
+from svmem.encoder.base import DEFAULT_ENCODER, INPUT_SIDE, Encoder, thumbnail
 from svmem.errors import ModelError
 from svmem.hardware import resolve_device
 from svmem.hub import loading, model_file
 
 __all__ = ["DEFAULT_ENCODER", "INPUT_SIDE", "Encoder", "load_encoder", "thumbnail"]
-
-DEFAULT_ENCODER = "facebook/dinov2-small"
-
 
 _loading = threading.Lock()
 
@@ -40,4 +37,4 @@ def _load(name: str, device: str) -> Encoder:
 
         from svmem.encoder.torch_encoder import TorchEncoder
 
-        return TorchEncoder(name, device)
+        return TorchEncoder(name, kind, device)

@@ -7,13 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from svmem.encoder.patches import TEXT_PROBE_ENCODER, layout, text_amount, unit
+from svmem.encoder.patches import layout, text_amount, unit
 from svmem.frame import Picture, Pixels
 from svmem.observation import Observation
 
+DEFAULT_ENCODER = "facebook/dinov2-small"
+"""The one that the text probe, the int8 ranges and the shipped agent were made for."""
 INPUT_SIDE = 224
-# Part of the feature cache's key. Raise it whenever an observation would come out differently.
-OBSERVATION_VERSION = 1
+LARGEST_BATCH = 32
+# Part of the keys of cached features and graphs. Raise it whenever an observation would come out differently.
+OBSERVATION_VERSION = 2
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 PIXEL_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _GREY = np.array([0.299, 0.587, 0.114], np.float32)
@@ -23,20 +26,18 @@ class Encoder(ABC):
     name: str
     runtime: str
     """The library, device and precision, each of which changes the features slightly."""
-    batch_size = 4
-    """Small, since every frame that waits for its decision is held at full size."""
 
     @abstractmethod
     def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
         """(N, 224, 224, 3) to (N, tokens, width): the class token first, and the patches last."""
 
     def observe(self, times: Sequence[float], thumbnails: Sequence[Pixels]) -> list[Observation]:
-        return list(map(self._observation, times, thumbnails, self.tokens(np.stack(thumbnails))))
+        return list(map(self._observation, times, thumbnails, self.tokens(np.stack(thumbnails)))) if times else []
 
     def _observation(self, time: float, pixels: Pixels, tokens: NDArray[np.float32]) -> Observation:
         grid = math.isqrt(len(tokens) - 1)  # register tokens lie between the class token and the patches
         feature, patches = unit(tokens[0]), tokens[-grid * grid :].reshape(grid, grid, -1)
-        text = text_amount(patches) if self.name == TEXT_PROBE_ENCODER else 0.0
+        text = text_amount(patches) if self.name == DEFAULT_ENCODER else 0.0
         return Observation(time, feature, sharpness(pixels), layout(feature, patches), text)
 
 

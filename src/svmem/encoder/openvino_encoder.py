@@ -1,20 +1,25 @@
 """DINOv2 on a CPU."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from svmem.encoder.base import INPUT_SIDE, PIXEL_MEAN, PIXEL_STD, Encoder
+from svmem.encoder.base import DEFAULT_ENCODER, INPUT_SIDE, OBSERVATION_VERSION, PIXEL_MEAN, PIXEL_STD, Encoder
 from svmem.frame import Pixels
-from svmem.graphs.dinov2 import build_dinov2
-from svmem.graphs.runtime import compile_graph, describe
-from svmem.hub import model_file
+from svmem.graphs.dinov2 import Projection, build_dinov2, in_floats, in_int8
+from svmem.graphs.runtime import compile_graph, compile_once, describe
+from svmem.hub import model_file, model_version
+
+_FRAMES_AT_ONCE = 4
+_RANGES = Path(__file__).with_name("activation_ranges.safetensors")
 
 
 class OpenVinoEncoder(Encoder):
-    """Spreads a batch over the cores, a frame to each, so a frame's features never depend on its batch."""
+    """Runs each frame by itself, so its features never depend on its batch. The default encoder is in int8."""
 
     @staticmethod
     def supports(config: dict[str, Any]) -> bool:
@@ -28,18 +33,22 @@ class OpenVinoEncoder(Encoder):
         )
 
     def __init__(self, name: str, config: dict[str, Any]) -> None:
-        weights = load_file(model_file(name, "model.safetensors"))
-        weights = {key.removeprefix("dinov2."): value for key, value in weights.items()}
-        model = compile_graph(build_dinov2(config, weights, INPUT_SIDE, PIXEL_MEAN, PIXEL_STD), self.batch_size)
-        self._model = model
+        if name == DEFAULT_ENCODER:
+            self._model = compile_once(
+                [model_version(name), OBSERVATION_VERSION],
+                lambda: build_graph(name, config, partial(in_int8, load_file(_RANGES))),
+                _FRAMES_AT_ONCE,
+            )
+        else:
+            self._model = compile_graph(build_graph(name, config, in_floats), _FRAMES_AT_ONCE)
         self._idle_requests: list[Any] = []  # several streams may encode at once
         self.name = name
-        self.runtime = describe(model)
+        self.runtime = describe(self._model) + (" int8" if name == DEFAULT_ENCODER else "")
 
     def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
         tokens = []
-        for start in range(0, len(thumbnails), self.batch_size):
-            running = [self._start(pixels) for pixels in thumbnails[start : start + self.batch_size]]
+        for start in range(0, len(thumbnails), _FRAMES_AT_ONCE):
+            running = [self._start(pixels) for pixels in thumbnails[start : start + _FRAMES_AT_ONCE]]
             for request in running:
                 request.wait()
                 tokens.append(request.get_output_tensor().data[0].copy())
@@ -53,3 +62,9 @@ class OpenVinoEncoder(Encoder):
             request = self._model.create_infer_request()
         request.start_async(pixels[None])
         return request
+
+
+def build_graph(name: str, config: dict[str, Any], project: Projection) -> Any:
+    weights = load_file(model_file(name, "model.safetensors"))
+    weights = {key.removeprefix("dinov2."): value for key, value in weights.items()}
+    return build_dinov2(config, weights, INPUT_SIDE, PIXEL_MEAN, PIXEL_STD, project)

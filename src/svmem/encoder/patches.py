@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-TEXT_PROBE_ENCODER = "facebook/dinov2-small"
 _CLASS_TOKEN_SHARE = 0.2
 
 

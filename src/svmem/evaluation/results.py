@@ -12,6 +12,7 @@ from svmem.evaluation.plan import Plan
 from svmem.evaluation.report import SWEPT_BUDGETS, render_report
 from svmem.evaluation.run import Record, evaluate
 from svmem.files import write_atomically
+from svmem.workers import Workers
 
 RESULTS, RECORDS, REPORT = "results.json", "records.jsonl", "report.html"
 
@@ -25,12 +26,17 @@ def check_free(folder: Path, overwrite: bool) -> None:
 
 
 def write_results(
-    folder: Path, plan: Plan, streams: Sequence[Stream], records: Sequence[Record], results: Sequence[Result]
+    folder: Path,
+    plan: Plan,
+    streams: Sequence[Stream],
+    records: Sequence[Record],
+    results: Sequence[Result],
+    workers: Workers,
 ) -> None:
     swept: list[Record] = []
     if any(record.held is not None for record in records):
         budgets = tuple(budget for budget in SWEPT_BUDGETS if budget not in plan.budgets)
-        swept = evaluate(streams, dataclasses.replace(plan, budgets=budgets, model=None, base_url=None))
+        swept = evaluate(streams, dataclasses.replace(plan, budgets=budgets, model=None, base_url=None), workers)
     files = {
         REPORT: render_report(results, records, swept, streams),
         RECORDS: "".join(json.dumps(vars(record)) + "\n" for record in records),

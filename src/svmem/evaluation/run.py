@@ -4,8 +4,10 @@ import dataclasses
 import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from svmem.catalog import create_any_selector, encoder_for
+from svmem.data.preparation import cache_features
 from svmem.data.stream import Stream
 from svmem.errors import InputError
 from svmem.evaluation.grading import load_grader
@@ -13,6 +15,7 @@ from svmem.evaluation.plan import ORACLE, Plan
 from svmem.evaluation.replay import CONTROL, Replay, Times, group_of, seeds_of
 from svmem.progress import activity
 from svmem.selectors.base import checked_capacity
+from svmem.workers import IN_PROCESS, Workers
 
 
 @dataclass
@@ -51,24 +54,30 @@ def narrow(streams: Sequence[Stream], tracks: Collection[str], at_end: bool) -> 
 def check_selectors(plan: Plan) -> None:
     for capacity in plan.budgets:
         checked_capacity(capacity)
-    for name in plan.selectors:
-        if group_of(name) != CONTROL:
-            encoder_for(create_any_selector(name, 1), plan.encoder)
+    _encoders(plan)
 
 
-def evaluate(streams: Sequence[Stream], plan: Plan) -> list[Record]:
+def evaluate(streams: Sequence[Stream], plan: Plan, workers: Workers = IN_PROCESS) -> list[Record]:
     _check_measurable(streams, plan)
     if plan.answers:
-        load_grader(plan)  # a model that cannot be had is found before the long work
-    records = []
-    with activity("Evaluating") as update:
-        for number, stream in enumerate(streams, 1):
-            update(f"stream {number} of {len(streams)}")
-            records += evaluate_stream(stream, plan)
-    return records
+        workers.map(_try_grader, [plan])
+    for encoder in _encoders(plan):  # first, as streams share clips
+        cache_features((clip for stream in streams for clip in stream.clips), encoder, plan.device, workers)
+    with activity("Evaluating streams") as update:
+        return list(itertools.chain(*workers.map(partial(_evaluate_stream, plan), streams, update)))
 
 
-def evaluate_stream(stream: Stream, plan: Plan) -> list[Record]:
+def _encoders(plan: Plan) -> list[str]:
+    selectors = (create_any_selector(name, 1) for name in plan.selectors if group_of(name) != CONTROL)
+    return sorted({encoder for selector in selectors if (encoder := encoder_for(selector, plan.encoder))})
+
+
+def _try_grader(plan: Plan) -> None:
+    """A model that cannot be had is found before the long work."""
+    load_grader(plan)
+
+
+def _evaluate_stream(plan: Plan, stream: Stream) -> list[Record]:
     replay = Replay(stream, plan)
     records = [
         Record(

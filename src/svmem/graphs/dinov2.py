@@ -1,21 +1,41 @@
 """DINOv2, from pixels to tokens."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from svmem.graphs.layers import Array, Node, Weights, affine, attend, layer_norm, linear, split_heads
+from svmem.graphs.int8 import quantised_affine
+from svmem.graphs.layers import Array, Node, Weights, affine, attend, layer_norm, split_heads, standardise
 from svmem.graphs.runtime import openvino, ops
 
+Projection = Callable[[str, Node, Array, Array], Node]
+"""Builds one of a block's matrix products from its name, input, weight and bias."""
 
-def build_dinov2(config: dict[str, Any], weights: Weights, side: int, mean: Array, std: Array) -> Any:
+_KINDS = ("weight", "bias")
+
+
+def in_floats(name: str, tokens: Node, weight: Array, bias: Array) -> Node:
+    return affine(tokens, weight, bias)
+
+
+def in_int8(ranges: Weights, name: str, tokens: Node, weight: Array, bias: Array) -> Node:
+    """A product that has no ranges stays in floats."""
+    if name not in ranges:
+        return affine(tokens, weight, bias)
+    return quantised_affine(tokens, weight, bias, ranges[name].astype(np.float32), one_sided=name.endswith("fc2"))
+
+
+def build_dinov2(
+    config: dict[str, Any], weights: Weights, side: int, mean: Array, std: Array, project: Projection = in_floats
+) -> Any:
     """A model from one uint8 picture (1, side, side, 3) to its class token and patch tokens (1, 1 + patches, width)."""
     pixels = ops.parameter([1, side, side, 3], np.uint8)
     image = ops.multiply(ops.subtract(ops.convert(pixels, np.float32), mean), 1 / std)
     tokens = _embed(image, weights, config["patch_size"], side // config["patch_size"])
     for layer in range(config["num_hidden_layers"]):
-        tokens = _block(tokens, config, weights, f"encoder.layer.{layer}")
+        tokens = _block(tokens, config, weights, f"encoder.layer.{layer}", project)
     return openvino.Model([layer_norm(tokens, weights, "layernorm", config["layer_norm_eps"])], [pixels])
 
 
@@ -29,22 +49,27 @@ def _embed(image: Node, weights: Weights, patch: int, grid: int) -> Node:
     return ops.concat([class_token, ops.add(tokens, _resized(positions[0, 1:], grid))], 1)
 
 
-def _block(tokens: Node, config: dict[str, Any], weights: Weights, name: str) -> Node:
+def _block(tokens: Node, config: dict[str, Any], weights: Weights, name: str, project: Projection) -> Node:
+    """The norms' and the layer scales' factors are folded into the four products."""
     width, heads, epsilon = config["hidden_size"], config["num_attention_heads"], config["layer_norm_eps"]
 
-    def scaled(branch: Node, projection: str, layer_scale: str) -> Node:
-        scale = weights[f"{name}.{layer_scale}.lambda1"]
-        weight, bias = weights[f"{name}.{projection}.weight"], weights[f"{name}.{projection}.bias"]
-        return affine(branch, weight * scale[:, None], bias * scale)
+    def part(*layers: str) -> tuple[Array, Array]:
+        weight, bias = (np.concatenate([weights[f"{name}.{one}.{kind}"] for one in layers]) for kind in _KINDS)
+        return weight, bias
 
-    normed = layer_norm(tokens, weights, f"{name}.norm1", epsilon)
-    query, key, value = (
-        split_heads(linear(normed, weights, f"{name}.attention.attention.{part}"), heads, width // heads)
-        for part in ("query", "key", "value")
-    )
-    tokens = ops.add(tokens, scaled(attend(query, key, value, width), "attention.output.dense", "layer_scale1"))
-    hidden = linear(layer_norm(tokens, weights, f"{name}.norm2", epsilon), weights, f"{name}.mlp.fc1")
-    return ops.add(tokens, scaled(ops.gelu(hidden, "erf"), "mlp.fc2", "layer_scale2"))
+    def entering(tokens: Node, norm: str, *layers: str) -> Node:
+        (gain, shift), (weight, bias) = part(norm), part(*layers)
+        return project(f"{name}.{norm}", standardise(tokens, epsilon), weight * gain, bias + weight @ shift)
+
+    def leaving(branch: Node, layer: str, layer_scale: str) -> Node:
+        scale, (weight, bias) = weights[f"{name}.{layer_scale}.lambda1"], part(layer)
+        return project(f"{name}.{layer}", branch, weight * scale[:, None], bias * scale)
+
+    joined = entering(tokens, "norm1", *(f"attention.attention.{role}" for role in ("query", "key", "value")))
+    query, key, value = (split_heads(third, heads, width // heads) for third in ops.split(joined, -1, 3).outputs())
+    tokens = ops.add(tokens, leaving(attend(query, key, value, width), "attention.output.dense", "layer_scale1"))
+    hidden = ops.gelu(entering(tokens, "norm2", "mlp.fc1"), "erf")
+    return ops.add(tokens, leaving(hidden, "mlp.fc2", "layer_scale2"))
 
 
 def _resized(positions: Array, grid: int) -> Array:

@@ -22,8 +22,12 @@ def linear(tokens: Node, weights: Weights, name: str) -> Node:
     return affine(tokens, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
 
 
+def standardise(tokens: Node, epsilon: float) -> Node:
+    return ops.mvn(tokens, ops.constant([-1]), True, epsilon, "inside_sqrt")
+
+
 def layer_norm(tokens: Node, weights: Weights, name: str, epsilon: float) -> Node:
-    standard = ops.mvn(tokens, ops.constant([-1]), True, epsilon, "inside_sqrt")
+    standard = standardise(tokens, epsilon)
     return ops.add(ops.multiply(standard, weights[f"{name}.weight"][None, None]), weights[f"{name}.bias"][None, None])
 
 

@@ -1,6 +1,17 @@
 """A memory on disk. docs/architecture.md describes the folder."""
 
-from svmem.store.folder import CONTACT_SHEET, MANIFEST, check_free, claim, erase, frame_path, is_memory, load, save
+from svmem.store.folder import (
+    CONTACT_SHEET,
+    MANIFEST,
+    check_free,
+    claim,
+    erase,
+    frame_path,
+    is_memory,
+    load,
+    read_manifest,
+    save,
+)
 from svmem.store.manifest import Settings, Snapshot
 
 __all__ = [
@@ -14,5 +25,6 @@ __all__ = [
     "frame_path",
     "is_memory",
     "load",
+    "read_manifest",
     "save",
 ]

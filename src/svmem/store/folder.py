@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 from safetensors import SafetensorError
 
+from svmem.encoder.reuse import Reference
 from svmem.errors import StoreError, first_problem
 from svmem.files import TEMPORARY_PREFIX, sync_folder, write_atomically
 from svmem.frame import Frame
@@ -109,6 +110,10 @@ def load(folder: Path) -> tuple[Snapshot, str]:
         raise StoreError(f"cannot read {error.filename or folder}: {error.strerror or error}") from error
 
 
+def read_manifest(folder: Path) -> Manifest:
+    return _parse((folder / MANIFEST).read_bytes(), folder)
+
+
 def _commit(snapshot: Snapshot, folder: Path, redraw: bool) -> str:
     def entry(frame: Frame) -> FrameEntry:
         path = frame_path(frame)
@@ -126,10 +131,11 @@ def _commit(snapshot: Snapshot, folder: Path, redraw: bool) -> str:
         settings=snapshot.settings,
         bookmarks=snapshot.bookmarks,
         state=base64.b64encode(safetensors.numpy.save(snapshot.state)),
+        reference=base64.b64encode(snapshot.reference.to_bytes()) if snapshot.reference else None,
     )
     sync_folder(folder / "frames")
     text = manifest.model_dump_json(indent=2).encode()
-    if redraw or not is_memory(folder) or _parse((folder / MANIFEST).read_bytes(), folder).frames != manifest.frames:
+    if redraw or not is_memory(folder) or read_manifest(folder).frames != manifest.frames:
         write_atomically(folder / CONTACT_SHEET, contact_sheet_jpeg(snapshot))
     write_atomically(folder / MANIFEST, text)
     sync_folder(folder)
@@ -138,9 +144,7 @@ def _commit(snapshot: Snapshot, folder: Path, redraw: bool) -> str:
 
 def _sweep(folder: Path) -> None:
     """Remove svmem's own files that the manifest does not list, also those that a killed save left."""
-    listed = (
-        {entry.path for entry in _parse((folder / MANIFEST).read_bytes(), folder).entries} if is_memory(folder) else ()
-    )
+    listed = {entry.path for entry in read_manifest(folder).entries} if is_memory(folder) else ()
     for path in [*folder.iterdir(), *(folder / "frames").iterdir()]:
         name = path.relative_to(folder).as_posix()
         if path.name.startswith(TEMPORARY_PREFIX) or (name not in listed and _is_intact(folder, name)):
@@ -157,15 +161,16 @@ def _read(text: bytes, folder: Path) -> Snapshot:
         frames[entry.time] = Frame.from_jpeg(entry.time, jpeg, entry.clock)
     try:
         state = safetensors.numpy.load(manifest.state)
+        reference = Reference.from_bytes(manifest.reference) if manifest.reference else None
         # A frame may have expired while the memory was open without its selector.
         consistent = {entry.time for entry in manifest.frames} <= set(state["times"].tolist())
-    except (SafetensorError, KeyError, TypeError):
+    except (SafetensorError, KeyError, TypeError, ValueError):
         consistent = False
     if not consistent or len(manifest.frames) > manifest.settings.capacity:
         raise StoreError(f"{folder / MANIFEST} is damaged: its state does not match its frames")
     kept = [frames[entry.time] for entry in manifest.frames]
     newest = frames[manifest.newest.time] if manifest.newest else None
-    return Snapshot(manifest.settings, kept, newest, manifest.last_clock, manifest.bookmarks, state)
+    return Snapshot(manifest.settings, kept, newest, manifest.last_clock, manifest.bookmarks, state, reference)
 
 
 def _parse(text: bytes, folder: Path) -> Manifest:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt
 
+from svmem.encoder.reuse import Reference
 from svmem.frame import Frame
 from svmem.limits import MAX_CAPACITY, MAX_FPS, MIN_FPS
 from svmem.selectors.base import State
@@ -39,6 +40,7 @@ class Snapshot:
     last_clock: float | None
     bookmarks: list[Bookmark]
     state: State
+    reference: Reference | None
 
 
 class Header(BaseModel):
@@ -62,6 +64,8 @@ class Manifest(Header):
     bookmarks: list[Bookmark]
     state: Base64Bytes
     """The selector's arrays, as safetensors."""
+    reference: Base64Bytes | None = None
+    """The last frame to be encoded, likewise."""
 
     @property
     def entries(self) -> list[FrameEntry]:

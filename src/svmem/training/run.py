@@ -16,9 +16,10 @@ from svmem.hub import canonical_name
 from svmem.training.episodes import Questions
 from svmem.training.policy import Policy
 from svmem.training.recipe import Recipe
-from svmem.training.reward import load_reward_model
+from svmem.training.reward import check_reward_model
 from svmem.training.stage import Stage
 from svmem.training.trainer import Trainer
+from svmem.workers import IN_PROCESS, Workers
 
 STAGES = ("features", "cold-start", "grpo")
 _RUN, _LOCK = "run.json", ".svmem.lock"
@@ -31,6 +32,7 @@ def train(
     stages: Collection[str] = STAGES,
     init: str | None = None,
     device: str = "cpu",
+    workers: Workers = IN_PROCESS,
 ) -> list[dict[str, Any]]:
     """Run what is left of the stages, and return each finished one's summary.
 
@@ -38,7 +40,7 @@ def train(
     """
     if unknown := set(stages) - set(STAGES):
         raise InputError(f"unknown stage {unknown.pop()!r}; choose from {', '.join(STAGES)}")
-    trainer = Trainer(questions, recipe, device)
+    trainer = Trainer(questions, recipe, device, workers)
     if left_out := len(questions) - len(trainer.videos):
         limits = f"under {recipe.data.min_seconds} s" if recipe.data.most_videos is None else "beyond data.most_videos"
         warnings.warn(f"left out {left_out} of {len(questions)} videos, {limits}", DataWarning, stacklevel=1)
@@ -50,7 +52,7 @@ def train(
     if init and (encoder := load_agent(start).config.encoder) != canonical_name(recipe.agent.encoder):
         raise InputError(f"{init} was trained on {encoder}, but the recipe's encoder is {recipe.agent.encoder}")
     if "grpo" in stages and (name := next((phase.model for phase in recipe.grpo if phase.reward == "vlm"), None)):
-        load_reward_model(name, device)  # a model that cannot be had is found before the long work
+        check_reward_model(name, device, workers)  # a model that cannot be had is found before the long work
 
     try:
         with _claim(folder, recipe, trainer.videos, init and start):

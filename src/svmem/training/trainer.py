@@ -10,8 +10,9 @@ from statistics import fmean, median
 import numpy as np
 
 from svmem.agent.config import AgentConfig
+from svmem.data.preparation import cache_features, measure
 from svmem.encoder import Encoder, load_encoder
-from svmem.errors import InputError, SvmemError
+from svmem.errors import InputError, SvmemError, listing
 from svmem.hub import canonical_name
 from svmem.observation import Observation
 from svmem.progress import activity
@@ -23,6 +24,7 @@ from svmem.training.recipe import Grpo, Recipe
 from svmem.training.reward import create_reward
 from svmem.training.stage import Stage
 from svmem.training.validation import Validation
+from svmem.workers import Workers
 
 _DAAD_WINDOW = 30
 _SHUT_ALPHA, _SHUT_SHARE = 0.05, 0.95
@@ -31,8 +33,10 @@ _VALIDATION_CAPACITY = 16
 
 
 class Trainer:
-    def __init__(self, questions: Questions, recipe: Recipe, device: str) -> None:
-        self._recipe, self._device = recipe, device
+    def __init__(self, questions: Questions, recipe: Recipe, device: str, workers: Workers) -> None:
+        self._recipe, self._device, self._workers = recipe, device, workers
+        if recipe.data.most_videos is None and (unreadable := measure(questions, workers)):
+            raise InputError(listing(sorted(unreadable.values())))
         self.videos = usable(questions, [recipe.data, *(phase.data for phase in recipe.grpo if phase.data)])
         if not self.videos:
             Episodes(questions, recipe.data)  # raises, and says why
@@ -57,10 +61,11 @@ class Trainer:
 
     def cache_features(self) -> None:
         for encoder in dict.fromkeys([self._encoder, self._teacher_encoder]):
-            with activity(f"Encoding with {encoder.name}") as update:
-                for number, clip in enumerate(self.videos, 1):
-                    update(f"video {number} of {len(self.videos)}")
-                    clip.observations(encoder)
+            if others := cache_features(self.videos, encoder.name, self._device, self._workers) - {encoder.runtime}:
+                raise SvmemError(
+                    f"a worker encodes with {others.pop()}, but this machine with {encoder.runtime}, so their "
+                    "features differ; train on nodes of one kind"
+                )
 
     def cold_start(self, folder: Path) -> None:
         settings, seed = self._recipe.cold_start, self._recipe.seed
@@ -89,7 +94,7 @@ class Trainer:
 
     def grpo(self, folder: Path, number: int, start: Policy, reference: Policy) -> None:
         settings = self._recipe.grpo[number - 1]
-        episodes, reward = self._episodes_for(settings), create_reward(settings, self._device)
+        episodes, reward = self._episodes_for(settings), create_reward(settings, self._device, self._workers)
         stage = Stage(folder, start, settings.learning_rate, [self._recipe.seed, number])
         if settings.must_improve and stage.notes["step"] == 0:
             stage.offer(self._validation(start))
@@ -126,7 +131,7 @@ class Trainer:
         # A few held-out videos may all be short, and are then judged as they are.
         shortest = min(data.min_seconds, max(clip.length for clip in self._held_out))
         episodes = Episodes(self._held_out, data.model_copy(update={"min_seconds": shortest}))
-        fallback = create_reward(phases[-1], self._device) if phases else None
+        fallback = create_reward(phases[-1], self._device, self._workers) if phases else None
         return Validation(episodes.fixed_set(data.validation_streams), self._encoder, _VALIDATION_CAPACITY, fallback)
 
     @cached_property
