@@ -17,10 +17,8 @@ from svmem.cache import Cache
 from svmem.data.dataset import Dataset
 from svmem.evaluation.run import narrow
 
-DATA = Path(__file__).with_name("data")
 TRACKS = ("single", "playlist", "idle")
 SVMEM = [sys.executable, "-m", "svmem"]
-MOVING_CLIPS = ["freestyle-ski-jumps.mp4", "cockatoo-close-up.mp4", "highway-dashcam.mp4", "strawberry-smoothie.mp4"]
 
 
 def parser(description):
@@ -35,19 +33,6 @@ def dataset(footage, split, cache=None):
 
 def streams_of(footage, split, tracks=TRACKS):
     return narrow(dataset(footage, split).listed_streams(footage / f"streams-{split}.jsonl"), tracks, at_end=False)
-
-
-def moving_video(footage, height, bit_rate, minutes, suffix="mp4"):
-    """A minute of moving footage as H.264 (x264 veryfast, 30 fps, B-frames, 2 s GOPs), repeated. It needs ffmpeg."""
-    minute, whole = DATA / f"{height}p.mp4", DATA / f"{height}p-{minutes}min.{suffix}"
-    if not minute.exists():
-        inputs = [part for name in MOVING_CLIPS for part in ("-i", footage / name)]
-        scaled = "".join(f"[{n}]scale={height * 16 // 9}:{height},setsar=1,fps=30[v{n}];" for n in range(4))
-        coding = f"-t 60 -c:v libx264 -preset veryfast -b:v {bit_rate} -g 60 -sc_threshold 0 -pix_fmt yuv420p"
-        _ffmpeg(*inputs, "-filter_complex", scaled + "[v0][v1][v2][v3]concat=4", *coding.split(), output=minute)
-    if not whole.exists():
-        _ffmpeg("-stream_loop", minutes - 1, "-i", minute, "-c", "copy", output=whole)
-    return whole
 
 
 def run(*command):
@@ -67,8 +52,13 @@ def timed(work):
     return time.perf_counter() - began
 
 
+def rounds(count, *works):
+    """A column of seconds for each piece of work. They take turns, so that a slow spell hits them alike."""
+    return list(zip(*([timed(work) for work in works] for _ in range(count)), strict=True))
+
+
 def report(name, ours, theirs):
-    """Each of our times over the peer's time from the same round."""
+    """Each of the first times over the second from the same round: the median, and the range."""
     ratios = [mine / peer for mine, peer in zip(ours, theirs, strict=True)]
     spread = f"{min(ratios):.3g} to {max(ratios):.3g}"
     print(f"{name}: {median(ratios):.3g} ({spread}); {median(ours):.3g} s against {median(theirs):.3g} s", flush=True)
@@ -91,10 +81,3 @@ def server(*arguments):
 def metric(client, name):
     families = text_string_to_metric_families(client.get("/metrics").text)
     return [sample.value for family in families for sample in family.samples if sample.name == name]
-
-
-def _ffmpeg(*arguments, output):
-    DATA.mkdir(exist_ok=True)
-    partial = output.with_stem("partial")
-    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments), partial], check=True)
-    partial.replace(output)

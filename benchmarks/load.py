@@ -9,7 +9,8 @@ import threading
 import time
 from statistics import median
 
-from benchmarks.common import metric, moving_video, parser, server, timed
+from benchmarks.common import metric, parser, server, timed
+from benchmarks.videos import moving_video
 
 STREAMS, SECONDS = 8, 60
 
@@ -30,7 +31,7 @@ def observe(client, name, busy):
 
 
 def main(footage):
-    video = moving_video(footage, 360, "800k", minutes=10)
+    video = moving_video(footage, 360, minutes=10)
     sources = [f"s{number}={video}" for number in range(STREAMS)]
     with tempfile.TemporaryDirectory() as folder, server(*sources, "--realtime", "-o", folder) as (_, client):
         observe(client, "watching", lambda: False)

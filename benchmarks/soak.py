@@ -18,7 +18,8 @@ from statistics import fmean
 import av
 import psutil
 
-from benchmarks.common import moving_video, parser, server
+from benchmarks.common import parser, server
+from benchmarks.videos import moving_video
 
 LEAD = 24  # samples that the camera may be ahead, about half of which sit in the demuxer and decoder
 
@@ -64,7 +65,7 @@ def disk_use(folder):
 
 
 def main(footage, hours, fps):
-    camera = Camera(moving_video(footage, 360, "800k", minutes=1, suffix="ts"), fps)
+    camera = Camera(moving_video(footage, 360, minutes=1, suffix="ts"), fps)
     threading.Thread(target=camera.serve_forever, daemon=True).start()
     source, by_hour = f"day=http://127.0.0.1:{camera.server_port}/", {}
     with tempfile.TemporaryDirectory() as folder, server(source, "--fps", fps, "-o", folder) as (process, client):

@@ -55,6 +55,8 @@ def main(questions: Path, videos: Path, output: Path) -> None:
     for name, rows in seen.items():
         least, mean, greatest = np.array(rows).swapaxes(0, 1)
         observed = np.array([least.min(axis=0), mean.mean(axis=0), greatest.max(axis=0)])
+        if name.endswith("fc2"):  # a neuron that is quiet here may fire for a subject that the footage lacks
+            observed[2] = np.maximum(observed[2], np.percentile(observed[2], 75))
         ranges[name] = (observed[1] + HEADROOM * (observed - observed[1])).astype(np.float16)
     output.write_bytes(safetensors.numpy.save(ranges))
 

@@ -14,6 +14,8 @@ from svmem.limits import MAX_KEPT_SIDE, MAX_SOURCE_PIXELS
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
 
+_SMALL_SIDE = 224
+
 
 class Picture(Protocol):
     """Upright pixels that are converted only on demand, as most frames are never kept."""
@@ -43,7 +45,11 @@ class StillPicture:
     def render(self, size: Size) -> Image.Image:
         if size == self.size:
             return self._image
-        return self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+        factor = min(self.size[0] // size[0], self.size[1] // size[1])
+        if factor > 1 and max(size) <= _SMALL_SIDE:  # every frame takes this way, and square blocks are quickest
+            box = (0, 0, self.size[0] / factor, self.size[1] / factor)
+            return self._image.reduce(factor).resize(size, Image.Resampling.BICUBIC, box)
+        return self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
 
 
 class Frame:

@@ -31,15 +31,12 @@ class Network:
 
     def branches(self, semantic: Array, temporal: Array) -> tuple[Scores, Scores]:
         capacity = temporal.shape[1] - 1
-        return (
-            self._branch("semantic", semantic, capacity, self.config.semantic_layers),
-            self._branch("temporal", temporal, capacity, self.config.temporal_layers),
-        )
+        return self.branch("semantic", semantic, capacity), self.branch("temporal", temporal, capacity)
 
-    def _branch(self, name: str, tokens: Array, capacity: int, layers: int) -> Scores:
+    def branch(self, name: str, tokens: Array, capacity: int) -> Scores:
         types = [0] * capacity + [1, 2][: tokens.shape[1] - capacity]
         hidden = self._linear(f"{name}.input", tokens) + self.weights[f"{name}.types"][types]
-        for layer in range(layers):
+        for layer in range(self.config.semantic_layers if name == "semantic" else self.config.temporal_layers):
             hidden = hidden + self._attention(f"{name}.{layer}.attention", hidden)
             normed = self._normalise(f"{name}.{layer}.feed_forward.norm", hidden)
             hidden = hidden + self._perceptron(f"{name}.{layer}.feed_forward", normed)

@@ -33,7 +33,7 @@ def _load(name: str, device: str) -> Encoder:
             from svmem.encoder.openvino_encoder import OpenVinoEncoder
 
             if OpenVinoEncoder.supports(config):
-                return OpenVinoEncoder(name, config)
+                return OpenVinoEncoder(name, config, int8=name == DEFAULT_ENCODER)
 
         from svmem.encoder.torch_encoder import TorchEncoder
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from svmem.encoder.base import DEFAULT_ENCODER, INPUT_SIDE, OBSERVATION_VERSION, PIXEL_MEAN, PIXEL_STD, Encoder
+from svmem.encoder.base import INPUT_SIDE, OBSERVATION_VERSION, PIXEL_MEAN, PIXEL_STD, Encoder
 from svmem.frame import Pixels
 from svmem.graphs.dinov2 import Projection, build_dinov2, in_floats, in_int8
 from svmem.graphs.runtime import compile_graph, compile_once, describe
@@ -19,7 +19,7 @@ _RANGES = Path(__file__).with_name("activation_ranges.safetensors")
 
 
 class OpenVinoEncoder(Encoder):
-    """Runs each frame by itself, so its features never depend on its batch. The default encoder is in int8."""
+    """Runs each frame by itself, so its features never depend on its batch."""
 
     @staticmethod
     def supports(config: dict[str, Any]) -> bool:
@@ -32,8 +32,8 @@ class OpenVinoEncoder(Encoder):
             and INPUT_SIDE % config["patch_size"] == 0
         )
 
-    def __init__(self, name: str, config: dict[str, Any]) -> None:
-        if name == DEFAULT_ENCODER:
+    def __init__(self, name: str, config: dict[str, Any], int8: bool) -> None:
+        if int8:
             self._model = compile_once(
                 [model_version(name), OBSERVATION_VERSION],
                 lambda: build_graph(name, config, partial(in_int8, load_file(_RANGES))),
@@ -43,7 +43,7 @@ class OpenVinoEncoder(Encoder):
             self._model = compile_graph(build_graph(name, config, in_floats), _FRAMES_AT_ONCE)
         self._idle_requests: list[Any] = []  # several streams may encode at once
         self.name = name
-        self.runtime = describe(self._model) + (" int8" if name == DEFAULT_ENCODER else "")
+        self.runtime = describe(self._model) + (" int8" if int8 else "")
 
     def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
         tokens = []

@@ -25,7 +25,7 @@ class Reference:
     """The last frame to be encoded. Later ones are held against it, not each other, so slow change adds up."""
 
     outline: Pixels
-    """The thumbnail at half size, which averages some noise away."""
+    """The thumbnail at half size and in YCbCr, both of which tone noise down."""
     observation: Observation
 
     def at(self, time: float) -> Observation:
@@ -49,7 +49,7 @@ def find_references(
     longest_reuse: float = LONGEST_REUSE_SECONDS,
 ) -> list[Reference]:
     """For each frame, the one whose features it takes: an earlier one that looks the same, or else itself."""
-    outlines = [np.asarray(Image.fromarray(pixels).reduce(2)) for pixels in thumbnails]
+    outlines = [np.asarray(Image.fromarray(pixels).reduce(2).convert("YCbCr")) for pixels in thumbnails]
     standing = last and (last.observation.time, last.outline)
     changed = []
     for index, (time, outline) in enumerate(zip(times, outlines, strict=True)):

@@ -1,0 +1,91 @@
+"""What int8 and the reuse of features cost, against encoding every frame in floats. Caches start cold.
+
+python -m benchmarks.quality FOOTAGE
+"""
+
+import json
+import tempfile
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks import small_changes
+from benchmarks.common import TRACKS, dataset, parser
+from svmem import Memory
+from svmem.cache import Cache
+from svmem.data.clip import Clip
+from svmem.encoder import DEFAULT_ENCODER, load_encoder
+from svmem.encoder.openvino_encoder import OpenVinoEncoder
+from svmem.evaluation.metrics import summarise
+from svmem.evaluation.plan import Plan
+from svmem.evaluation.run import evaluate, narrow
+from svmem.hub import model_file
+
+BACKGROUNDS = 8
+CHANGES = [(small_changes.caption, 0.03), *((small_changes.person, share) for share in (0.03, 0.06, 0.12))]
+
+
+@contextmanager
+def without_shortcuts():
+    config = json.loads(model_file(DEFAULT_ENCODER, "config.json").read_bytes())
+    with (
+        patch("svmem.encoder._load", return_value=OpenVinoEncoder(DEFAULT_ENCODER, config, int8=False)),
+        patch("svmem.encoder.reuse.looks_the_same", return_value=False),
+    ):
+        yield
+
+
+def encoded_seconds(clip):
+    features = np.array([frame.feature for frame in clip.observations(load_encoder())])
+    return {0, *(np.flatnonzero(np.diff(features, axis=0).any(axis=1)) + 1).tolist()}
+
+
+def print_recall(footage, cache):
+    means, clips = [], []
+    for split in ("train", "test"):
+        data = dataset(footage, split, cache)
+        streams = narrow(data.listed_streams(footage / f"streams-{split}.jsonl"), TRACKS, at_end=False)
+        results = summarise(evaluate(streams, Plan(("agent",), (16,))), ["agent"])
+        print(f"  {split}:", ", ".join(f"{result['track']} {100 * result['recall']:.1f}" for result in results))
+        means.append(100 * fmean(result["recall"] for result in results))
+        clips += data.questions
+    encoded = sum(len(encoded_seconds(clip)) for clip in clips) / sum(len(clip.seconds) for clip in clips)
+    print(f"  mean recall {fmean(means):.2f} (target: within 1 point); {encoded:.1%} of frames had new features")
+
+
+def print_small_changes(films, cache):
+    for (draw, share), paths in films.items():
+        encoded = [encoded_seconds(Clip(path, cache)) for path in paths]
+        seen = sum(small_changes.EVENT[0] in seconds for seconds in encoded)
+        memories = (Memory(4).watch(path) for path in paths)
+        kept = sum(any(frame.time in small_changes.EVENT for frame in memory.frames) for memory in memories)
+        print(
+            f"  {draw.__name__}, {share:.0%} of the height: encoded in {seen} and kept at K = 4 in {kept} of "
+            f"{len(paths)}; {fmean(map(len, encoded)):.1f} of {small_changes.SECONDS} frames had new features",
+            flush=True,
+        )
+
+
+def main(footage):
+    clips = list(dataset(footage, "train").questions)[::5][:BACKGROUNDS]
+    backgrounds = [next(clip.frames({clip.length // 2})).image for clip in clips]
+    with tempfile.TemporaryDirectory() as folder:
+        films = {
+            (draw, share): [
+                small_changes.film(Path(folder, f"{draw.__name__}-{share}-{number}.mp4"), background, draw, share)
+                for number, background in enumerate(backgrounds)
+            ]
+            for draw, share in CHANGES
+        }
+        for name, setting in (("defaults", nullcontext), ("floats, every frame", without_shortcuts)):
+            print(name)
+            with setting():
+                print_small_changes(films, Cache(Path(folder, name)))
+                print_recall(footage, Cache(Path(folder, name)))
+
+
+if __name__ == "__main__":
+    main(parser(__doc__).parse_args().footage)
