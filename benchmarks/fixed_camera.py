@@ -9,25 +9,28 @@ from benchmarks.common import parser, report, rounds
 from benchmarks.videos import arrays_of, fixed_camera_video, moving_video
 from svmem import Memory
 
+MINUTES = 2
+SECONDS = 60 * MINUTES
+
 
 def add_all(arrays):
     memory = Memory()
-    for time, array in enumerate(arrays):
-        memory.add(array, time)
+    for time in range(SECONDS):
+        memory.add(arrays[time % len(arrays)], time)
 
 
 def watch(video):
-    Memory().watch(video, until=60)
+    Memory().watch([video] * MINUTES, until=SECONDS)
 
 
 def main(footage):
     for height in (1080, 360):
         videos = moving_video(footage, height, minutes=1), fixed_camera_video(footage, height)
         watch(videos[0])
-        adding = [partial(add_all, arrays_of(video)[:60]) for video in videos]
+        adding = [partial(add_all, arrays_of(video)) for video in videos]
         watching = [partial(watch, video) for video in videos]
         for name, works in (("from pixels (target: 4)", adding), ("with decoding", watching)):
-            per_frame = ([seconds / 60 for seconds in column] for column in rounds(5, *works))
+            per_frame = ([seconds / SECONDS for seconds in column] for column in rounds(3, *works))
             report(f"moving / fixed, {height}p, {name}", *per_frame)
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import threading
 import time
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 from support import cluster, jobs
-from support.cards import cards, write_video
+from support.cards import INPUTS, cards, write_video
 
 from svmem import SvmemError, VideoWarning
 from svmem.cache import Cache
@@ -24,15 +25,15 @@ ENV = {"PYTHONPATH": str(Path(__file__).parents[1])}
 
 @pytest.fixture(scope="module")
 def running():
-    with pytest.MonkeyPatch.context() as patch, cluster.two_nodes() as (address, nodes):
+    with pytest.MonkeyPatch.context() as patch, cluster.two_nodes() as started:
         for name, value in cluster.ENV.items():
             patch.setenv(name, value)
-        yield address, nodes
+        yield started
 
 
 @pytest.fixture
 def workers(running, tmp_path):
-    with open_workers(running[0], "auto", tmp_path) as pool:
+    with open_workers(running["address"], "auto", tmp_path) as pool:
         yield pool
 
 
@@ -43,7 +44,7 @@ def test_workers_last_and_trouble_stays_with_its_job(workers, running):
     assert "3 workers died" in outcomes[0].message and outcomes[1] == Failure("a bad video")
     assert isinstance(outcomes[2], int) and isinstance(outcomes[3], int)
 
-    ours = {os.getpid(), *(process.pid for node in running[1] for process in cluster.processes_of(node))}
+    ours = {os.getpid(), *(process.pid for process in cluster.family(running["whole"]))}
     listening = {one.laddr.ip for one in psutil.net_connections() if one.pid in ours and one.status == "LISTEN"}
     assert listening and listening <= {"127.0.0.1", "::ffff:127.0.0.1"}
 
@@ -64,7 +65,7 @@ def test_batch_equals_the_in_process_run_though_a_worker_is_killed(svmem, runnin
     command = ("batch", "videos", "-k", 3, "--selector", KILLED, "--json")
     svmem(*command, "-o", "here", expect=1, env=ENV)
     (tmp_path / "kill-me").touch()
-    result = svmem(*command, "-o", "there", "--ray", running[0], expect=1, env=ENV)
+    result = svmem(*command, "-o", "there", "--ray", running["address"], expect=1, env=ENV)
     assert not (tmp_path / "kill-me").exists()
     assert [one["status"] for one in json.loads(result.stdout)["videos"]] == ["watched"] * 3 + ["failed"]
 
@@ -78,7 +79,18 @@ def test_eval_equals_the_in_process_run_though_a_worker_is_killed(svmem, running
     streams = Dataset(gates, gates.parent, Cache()).single_streams()
     expected = evaluate(streams, Plan(("agent", KILLED), (4,)))
     (tmp_path / "kill-me").touch()
-    options = ("--videos", gates.parent, "--selectors", f"agent,{KILLED}", "-k", 4, "-o", "out", "--ray", running[0])
+    options = (
+        "--videos",
+        gates.parent,
+        "--selectors",
+        f"agent,{KILLED}",
+        "-k",
+        4,
+        "-o",
+        "out",
+        "--ray",
+        running["address"],
+    )
     svmem("eval", gates, *options, env=ENV | {"SVMEM_CACHE": "cold"})
     assert not (tmp_path / "kill-me").exists()
     records = (tmp_path / "out/records.jsonl").read_text().splitlines()
@@ -101,15 +113,16 @@ def test_training_gives_the_same_weights(workers, gates, tmp_path):
     assert weights[0] == weights[1] != (tmp_path / "here/cold-start/agent.safetensors").read_bytes()
 
 
-def test_an_address_with_no_cluster_is_refused(tmp_path):
-    with pytest.raises(SvmemError, match="no Ray cluster answers"):  # noqa: SIM117
-        with open_workers(f"127.0.0.1:{cluster.free_port()}", "cpu", tmp_path):
-            pass
+def test_an_address_with_no_cluster_is_refused(svmem):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        errors = svmem("batch", INPUTS, "-o", "out", "--ray", f"127.0.0.1:{deaf.getsockname()[1]}", expect=1).stderr
+    assert "no Ray cluster answers" in errors
 
 
 def test_work_goes_on_when_a_whole_node_is_lost(workers, running, tmp_path):
     """It comes last, as the node does not come back."""
     (tmp_path / "met").mkdir()
     assert len(set(workers.map(jobs.meet, [tmp_path / "met"] * 2))) == 2
-    threading.Timer(0.3, cluster.kill, [running[1][1]]).start()
+    threading.Timer(0.3, cluster.kill, [running["second"]]).start()
     assert workers.map(time.sleep, [1, 1, 0]) == [None] * 3

@@ -101,18 +101,19 @@ def evaluate(
         played = dataset.listed_streams(streams) if streams else dataset.single_streams()
         played = run.narrow(played, options.listed(tracks), at_end)
         records = run.evaluate(played, plan, workers)
-        if ocr:
-            analyses.add_text_shares(records, played)
-        if training_questions:
-            analyses.add_novelty(records, played, training_questions)
-        results = summarise(records, plan.selectors)
-        if as_json:
-            say_json({"results": results})
-        else:
-            _print_tables(results)
-        if output:
-            files.write_results(output, plan, played, records, results, workers)
-            note(f"Wrote {output / files.REPORT}, {files.RESULTS} and {files.RECORDS}")
+        swept = files.sweep_budgets(plan, played, records, workers) if output else []
+    if ocr:
+        analyses.add_text_shares(records, played)
+    if training_questions:
+        analyses.add_novelty(records, played, training_questions)
+    results = summarise(records, plan.selectors)
+    if as_json:
+        say_json({"results": results})
+    else:
+        _print_tables(results)
+    if output:
+        files.write_results(output, plan, played, records, swept, results)
+        note(f"Wrote {output / files.REPORT}, {files.RESULTS} and {files.RECORDS}")
 
 
 def _print_tables(results: list[Result]) -> None:

@@ -25,18 +25,22 @@ def check_free(folder: Path, overwrite: bool) -> None:
             raise InputError(f"{folder / name} exists; choose another folder, or replace it with --overwrite")
 
 
+def sweep_budgets(plan: Plan, streams: Sequence[Stream], records: Sequence[Record], workers: Workers) -> list[Record]:
+    """Recall at the other budgets that the report plots."""
+    if all(record.held is None for record in records):
+        return []
+    budgets = tuple(budget for budget in SWEPT_BUDGETS if budget not in plan.budgets)
+    return evaluate(streams, dataclasses.replace(plan, budgets=budgets, model=None, base_url=None), workers)
+
+
 def write_results(
     folder: Path,
     plan: Plan,
     streams: Sequence[Stream],
     records: Sequence[Record],
+    swept: Sequence[Record],
     results: Sequence[Result],
-    workers: Workers,
 ) -> None:
-    swept: list[Record] = []
-    if any(record.held is not None for record in records):
-        budgets = tuple(budget for budget in SWEPT_BUDGETS if budget not in plan.budgets)
-        swept = evaluate(streams, dataclasses.replace(plan, budgets=budgets, model=None, base_url=None), workers)
     files = {
         REPORT: render_report(results, records, swept, streams),
         RECORDS: "".join(json.dumps(vars(record)) + "\n" for record in records),

@@ -54,7 +54,7 @@ class Scorer:
         for start in range(0, len(branches), per_pass):
             hidden += self._read(shared, frames, branches[start : start + per_pass])
         rows = [states[-len(tokens[0]) :] for states, tokens in zip(hidden, answers, strict=True)]
-        predictions = (torch.cat(rows).float() @ self._head.T).log_softmax(-1).cpu()
+        predictions = (torch.cat(rows).to(self._head) @ self._head.T).log_softmax(-1).float().cpu()
         return [
             prediction.gather(1, torch.tensor(tokens).T).mean(0).tolist()
             for prediction, tokens in zip(predictions.split(list(map(len, rows))), answers, strict=True)
@@ -62,8 +62,12 @@ class Scorer:
 
     @cached_property
     def _head(self) -> torch.Tensor:
-        """In bfloat16, logits come in steps of 0.125, which would drown small differences."""
-        return self.model.network.get_output_embeddings().weight.float()
+        """In bfloat16, logits come in steps of 0.125, which would drown small differences.
+
+        On a CPU, float32's last digits depend on the number of threads, so a Ray worker's would differ.
+        """
+        weight = self.model.network.get_output_embeddings().weight
+        return weight.double() if self.model.device == "cpu" else weight.float()
 
     @cached_property
     def _cpu_layers(self) -> Any:

@@ -3,9 +3,10 @@
 import logging
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -36,7 +37,10 @@ def connect(address: str, device: str, shared: Path) -> Iterator[Pool]:
         if not ray.cluster_resources().get(resource):
             raise SvmemError(f"the Ray cluster at {address} has no {resource} to work on")
         shared.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=shared.absolute(), prefix=".svmem-shared-") as marker:
+        with (
+            tempfile.NamedTemporaryFile(dir=shared.absolute(), prefix=".svmem-shared-") as marker,
+            redirect_stdout(sys.stderr),  # Ray prints its notice of a dead worker, which would spoil the results
+        ):
             yield Pool(resource, Path(marker.name))
     finally:
         ray.shutdown()
