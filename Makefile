@@ -15,6 +15,13 @@ unexport VIDEO QUESTION
 demo: export DEMO_VIDEO := $(value VIDEO)
 demo: export DEMO_QUESTION := $(value QUESTION)
 
+SPEED := watch frame fixed_camera start question
+benchmark = for name in $(1); do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
+# Each library has its own cap on the instruction set. AVX2 in place of AVX2_VNNI is an older laptop.
+LAPTOP_ISA ?= AVX2_VNNI
+LAPTOP := ONEDNN_MAX_CPU_ISA=$(LAPTOP_ISA) ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
+	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512_SKX
+
 .PHONY: demo test bench
 
 demo: $(VENV)/.demo
@@ -25,10 +32,14 @@ test: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PATH="$$PATH:$(abspath $(VENV))/tools/bin" $(BIN)/pytest
+	$(BIN)/python -m compileall -q src
+	PATH="$$PATH:$(abspath $(VENV))/tools/bin" OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 bench: $(VENV)/.dev
-	for name in watch memory replay reward load; do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
+	$(call benchmark,$(SPEED) gpu)
+	@echo "With AMX and AVX-512 off ($(LAPTOP_ISA)):"
+	export $(LAPTOP); $(call benchmark,$(SPEED))
+	$(call benchmark,quality memory replay reward load)
 
 $(VENV)/.torch:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmem needs Python 3.11 or later; name one with PYTHON=")'

@@ -39,6 +39,11 @@ def two_nodes():
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         env = os.environ | ENV | {"HOME": home, "RAY_TMPDIR": home, "HF_HOME": HF_HOME}
         env["PYTHONPATH"] = str(Path(__file__).parents[1])
+        # Results must not depend on the number of threads, so the workers get another than the tests have.
+        env |= {
+            "OMP_NUM_THREADS": "2" if os.environ.get("OMP_NUM_THREADS") == "1" else "1",
+            "OMP_WAIT_POLICY": "passive",
+        }
         command = [sys.executable, "-m", "support.cluster"]
         with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
             try:
