@@ -20,20 +20,23 @@ benchmark = for name in $(1); do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) |
 # Each library has its own cap on the instruction set. AVX2 in place of AVX2_VNNI is an older laptop.
 LAPTOP_ISA ?= AVX2_VNNI
 LAPTOP := ONEDNN_MAX_CPU_ISA=$(LAPTOP_ISA) ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
-	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512_SKX
+	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512-SKX
 
-.PHONY: demo test bench
+.PHONY: demo test test-tools bench
 
 demo: $(VENV)/.demo
 	@$(BIN)/svmem demo --video="$$DEMO_VIDEO" --question="$$DEMO_QUESTION"
 
-test: $(VENV)/.dev
-	scripts/install_test_tools.sh "$(abspath $(VENV))/tools"
+test:
+	$(MAKE) --jobs=2 test-tools $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m compileall -q src
 	PATH="$$PATH:$(abspath $(VENV))/tools/bin" OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+test-tools:
+	scripts/install_test_tools.sh "$(abspath $(VENV))/tools"
 
 bench: $(VENV)/.dev
 	$(call benchmark,$(SPEED) gpu)

@@ -51,6 +51,7 @@ class Pool(Workers):
                     outcome = _received(reply)
                 except RayError:  # killed, out of memory, or its node is gone
                     ray.kill(actor)
+                    self._idle = list(filter(_is_alive, self._idle))  # or its node's others would use up the tries
                     deaths[index] += 1
                     if deaths[index] < _MOST_TRIES:
                         waiting.append(index)
@@ -92,8 +93,17 @@ def _settle_in(places: tuple[Path, Path]) -> None:
         raise SvmemError(
             f"the node {socket.gethostname()} does not share {marker.parent}; all must have it at that path"
         )
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     with suppress(OSError):  # for models, checkpoints and plugins that were named from there
         os.chdir(working_folder)
+
+
+def _is_alive(actor: Any) -> bool:
+    try:
+        ray.get(actor.run.remote(bool, None))
+    except RayError:
+        return False
+    return True
 
 
 def _received(reply: Any) -> Any:
