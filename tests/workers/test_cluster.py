@@ -3,6 +3,7 @@ import os
 import socket
 import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import psutil
@@ -118,6 +119,13 @@ def test_an_address_with_no_cluster_is_refused(svmem):
         deaf.bind(("127.0.0.1", 0))
         errors = svmem("batch", INPUTS, "-o", "out", "--ray", f"127.0.0.1:{deaf.getsockname()[1]}", expect=1).stderr
     assert "no Ray cluster answers" in errors
+
+
+def test_a_web_servers_port_is_refused(svmem):
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        errors = svmem("batch", INPUTS, "-o", "out", "--ray", f"127.0.0.1:{server.server_port}", expect=1).stderr
+    assert "something else does" in errors
 
 
 def test_work_goes_on_when_a_whole_node_is_lost(workers, running, tmp_path):

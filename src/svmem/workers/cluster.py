@@ -17,6 +17,8 @@ from svmem.hardware import check_device_name
 from svmem.workers.pool import Pool
 
 _CONNECT_SECONDS = 5
+# Ray speaks gRPC, whose servers open with a frame of settings.
+_HTTP2_GREETING, _HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\x04"
 
 
 @contextmanager
@@ -56,6 +58,10 @@ def _check_reachable(address: str) -> None:
     if not host or not port or "@" in address or "/" in address:
         raise InputError("--ray takes `auto`, or the HOST:PORT that `ray start --head` printed")
     try:
-        socket.create_connection((host, port), _CONNECT_SECONDS).close()
+        with socket.create_connection((host, port), _CONNECT_SECONDS) as connection:
+            if os.environ.get("RAY_USE_TLS", "0").lower() not in ("1", "true"):
+                connection.sendall(_HTTP2_GREETING)
+                if connection.recv(9)[3:4] != _HTTP2_SETTINGS:
+                    raise OSError("something else does; Ray's port is usually 6379")
     except (OSError, UnicodeError) as error:
         raise SvmemError(f"no Ray cluster answers at {address} ({getattr(error, 'strerror', None) or error})") from None
