@@ -47,8 +47,8 @@ def test_other_architectures_from_a_folder(tmp_path, config):
 
 
 def test_features_do_not_depend_on_the_batch():
-    encoder = load_encoder()
-    assert np.array_equal(encoder.tokens(np.tile(PHOTOS, (4, 1, 1, 1)))[10], encoder.tokens(PHOTOS[1:2])[0])
+    batched = load_encoder(bulk=True).tokens(np.tile(PHOTOS, (4, 1, 1, 1)))
+    assert np.array_equal(batched[10], load_encoder().tokens(PHOTOS[1:2])[0])
 
 
 def test_sharpness_of_a_chequerboard():

@@ -30,6 +30,7 @@ from svmem.vlm import DEFAULT_MAX_TOKENS, Answer, VideoLLM, load_model
 from svmem.vlm.prompt import check_question
 
 DEFAULT_CAPACITY = 16
+_BULK_BYTES = 32 << 20
 
 
 class Memory:
@@ -133,6 +134,7 @@ class Memory:
             self._encoder()
         self.settings = self.settings.model_copy(update={"fps": fps})
 
+        bulk = not live and sum(one.length or 0 for one in sources) >= _BULK_BYTES
         done = threading.Event()
         samples = self._samples(sources, fps, until, resume, done)
         batches = arrivals(samples, bool(self.settings.encoder), stop, self.health.drop if live else None)
@@ -140,7 +142,7 @@ class Memory:
             leaving.callback(done.set)
             for batch in batches:
                 frames = [sample.frame for sample, _, _ in batch]
-                references = self._references(frames, [pixels for _, pixels, _ in batch])
+                references = self._references(frames, [pixels for _, pixels, _ in batch], bulk)
                 for (sample, _, arrived), reference in zip(batch, references, strict=True):
                     with self._lock:
                         self._step(sample.frame, reference)
@@ -236,11 +238,13 @@ class Memory:
             return follow(sources[0], fps, after=last, until=until, stop=done, health=self.health)
         return play(sources, fps, after=after, until=until, bookmarks=list(self._bookmarks), resume=resume)
 
-    def _encoder(self) -> Encoder | None:
-        return load_encoder(self.settings.encoder, self.device) if self.settings.encoder else None
+    def _encoder(self, bulk: bool = False) -> Encoder | None:
+        return load_encoder(self.settings.encoder, self.device, bulk) if self.settings.encoder else None
 
-    def _references(self, frames: Sequence[Frame], thumbnails: Sequence[Pixels | None]) -> Sequence[Reference | None]:
-        if (encoder := self._encoder()) is None:
+    def _references(
+        self, frames: Sequence[Frame], thumbnails: Sequence[Pixels | None], bulk: bool = False
+    ) -> Sequence[Reference | None]:
+        if (encoder := self._encoder(bulk)) is None:
             return [None] * len(frames)
         times, pictures = [frame.time for frame in frames], [pixels for pixels in thumbnails if pixels is not None]
         longest_reuse = min(LONGEST_REUSE_SECONDS, self.settings.horizon or math.inf)

@@ -30,7 +30,7 @@ def batch(
     as_json: options.AsJson = False,
 ) -> None:
     """Turn each video of a folder into a memory. Run it again to do only what is left."""
-    return_freed_pictures()
+    return_freed_pictures(live=False)
     folder, output = folder.expanduser().absolute(), output.expanduser().absolute()
     settings = Memory(DEFAULT_CAPACITY if capacity is None else capacity, selector, encoder=encoder).settings
     settings = settings.model_copy(update={"fps": Sampling(1.0 if fps is None else fps).fps})

@@ -42,7 +42,6 @@ def watch(
     as_json: options.AsJson = False,
 ) -> None:
     """Watch the sources back to back, and keep K frames."""
-    return_freed_pictures()
     end = math.inf if until is None else parse_time(until)
     if end <= 0:
         raise InputError("--until must be later than 0")
@@ -60,7 +59,9 @@ def watch(
     Sampling(1 if fps is None else fps)
     opened = [Source(source, live=live, realtime=realtime, timeout=source_timeout) for source in sources]
 
-    every = FILE_SAVE_SECONDS if all(source.length for source in opened) and not realtime else DEFAULT_SAVE_SECONDS
+    are_files = all(source.length for source in opened) and not realtime
+    return_freed_pictures(live=not are_files)
+    every = FILE_SAVE_SECONDS if are_files else DEFAULT_SAVE_SECONDS
     with deferred_interrupts() as interruption, Recorder(memory, output, overwrite, every):
         memory.watch(opened, fps=fps, until=end, resume=resume, stop=interruption)
     _print_result(memory, output, as_json)

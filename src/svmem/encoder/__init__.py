@@ -15,14 +15,18 @@ __all__ = ["DEFAULT_ENCODER", "INPUT_SIDE", "Encoder", "load_encoder", "thumbnai
 _loading = threading.Lock()
 
 
-def load_encoder(name: str = DEFAULT_ENCODER, device: str = "auto") -> Encoder:
-    """A DINOv2 or DINOv3 model by Hub name or folder. Memories in one process share it."""
+def load_encoder(name: str = DEFAULT_ENCODER, device: str = "auto", bulk: bool = False) -> Encoder:
+    """A DINOv2 or DINOv3 model by Hub name or folder. Memories in one process share it.
+
+    `bulk` gives the same features from a copy that loads and answers later, but does more in an hour.
+    """
+    device = resolve_device(device)
     with _loading:
-        return _load(name, resolve_device(device))
+        return _load(name, device, bulk and name == DEFAULT_ENCODER and graphs.suit(device))
 
 
 @lru_cache(maxsize=4)
-def _load(name: str, device: str) -> Encoder:
+def _load(name: str, device: str, bulk: bool) -> Encoder:
     with loading("encoder", name):
         config = json.loads(model_file(name, "config.json").read_bytes())
         kind = config.get("model_type") or config.get("architecture", "unknown")
@@ -33,7 +37,7 @@ def _load(name: str, device: str) -> Encoder:
             from svmem.encoder.openvino_encoder import OpenVinoEncoder
 
             if OpenVinoEncoder.supports(config):
-                return OpenVinoEncoder(name, config, int8=name == DEFAULT_ENCODER)
+                return OpenVinoEncoder(name, config, int8=name == DEFAULT_ENCODER, bulk=bulk)
 
         from svmem.encoder.torch_encoder import TorchEncoder
 

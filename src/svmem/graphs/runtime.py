@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from svmem.cache import Cache
 
@@ -23,7 +23,7 @@ finally:
     if sys.modules[_CONVERTER] is None:
         del sys.modules[_CONVERTER]
 
-__all__ = ["compile_graph", "compile_once", "describe", "openvino", "ops"]
+__all__ = ["Streams", "compile_graph", "compile_once", "describe", "openvino", "ops"]
 
 _core = openvino.Core()
 # oneDNN's cap on the instruction set, which OpenVINO obeys in all but its choice of precision.
@@ -32,18 +32,28 @@ if _ISA_CAP.startswith(("SSE", "AVX2")) or _ISA_CAP in ("AVX", "AVX512_CORE", "A
     _core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
 
 
-def compile_graph(graph: Any, most_streams: int = 1) -> Any:
+class Streams(NamedTuple):
+    """How many inputs may run at once, and the fewest cores that each gets."""
+
+    most: int
+    cores_each: int
+
+
+ONE_STREAM = Streams(1, 1)
+
+
+def compile_graph(graph: Any, streams: Streams = ONE_STREAM) -> Any:
     """Floats are bfloat16 on processors that have it, and float32 on the rest."""
-    return _core.compile_model(graph, "CPU", _sharing_of_cores(most_streams))
+    return _core.compile_model(graph, "CPU", _sharing_of_cores(streams))
 
 
-def compile_once(key: object, build: Callable[[], Any], most_streams: int = 1) -> Any:
+def compile_once(key: object, build: Callable[[], Any], streams: Streams = ONE_STREAM) -> Any:
     """Keep the compiled graph in the cache, from which later processes load it in a fraction of the time."""
     processor = [str(_core.get_property("CPU", name)) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     cache, key = Cache(), [key, openvino.__version__, processor, _ISA_CAP]
     with suppress(OSError, RuntimeError):
-        return _core.import_model(cache.read("graphs", key), "CPU", _sharing_of_cores(most_streams))
-    compiled = compile_graph(build(), most_streams)
+        return _core.import_model(cache.read("graphs", key), "CPU", _sharing_of_cores(streams))
+    compiled = compile_graph(build(), streams)
     with suppress(OSError):  # a service may have nowhere to write
         cache.put("graphs", key, compiled.export_model().getvalue())
     return compiled
@@ -54,10 +64,10 @@ def describe(compiled: Any) -> str:
     return f"openvino {openvino.__version__.partition('-')[0]} cpu {precision}"
 
 
-def _sharing_of_cores(most_streams: int) -> dict[str, object]:
-    """A stream has two cores or more, for a lone frame's sake. Ray tells a worker its share by OMP_NUM_THREADS."""
+def _sharing_of_cores(streams: Streams) -> dict[str, object]:
+    """Ray tells a worker its share by OMP_NUM_THREADS."""
     _, cores = _core.get_property("CPU", "RANGE_FOR_STREAMS")
     sharing: dict[str, object] = {"ENABLE_CPU_PINNING": False}
     if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and 0 < int(allowed) < cores:
         sharing["INFERENCE_NUM_THREADS"] = cores = int(allowed)
-    return sharing | {"NUM_STREAMS": min(max(1, cores // 2), most_streams)}
+    return sharing | {"NUM_STREAMS": min(max(1, cores // streams.cores_each), streams.most)}
