@@ -29,7 +29,9 @@ class Reference:
     observation: Observation
 
     def at(self, time: float) -> Observation:
-        return dataclasses.replace(self.observation, time=time)
+        """With arrays of its own, which a selector is free to change."""
+        feature, layout = self.observation.feature.copy(), self.observation.layout.copy()
+        return dataclasses.replace(self.observation, time=time, feature=feature, layout=layout)
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save({"outline": self.outline, **to_columns([self.observation])})

@@ -50,12 +50,12 @@ def compile_graph(graph: Any, streams: Streams = ONE_STREAM) -> Any:
 def compile_once(key: object, build: Callable[[], Any], streams: Streams = ONE_STREAM) -> Any:
     """Keep the compiled graph in the cache, from which later processes load it in a fraction of the time."""
     processor = [str(_core.get_property("CPU", name)) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
-    cache, key = Cache(), [key, openvino.__version__, processor, _ISA_CAP]
+    key = [key, openvino.__version__, processor, _ISA_CAP]
     with suppress(OSError, RuntimeError):
-        return _core.import_model(cache.read("graphs", key), "CPU", _sharing_of_cores(streams))
+        return _core.import_model(Cache().read("graphs", key), "CPU", _sharing_of_cores(streams))
     compiled = compile_graph(build(), streams)
-    with suppress(OSError):  # a service may have nowhere to write
-        cache.put("graphs", key, compiled.export_model().getvalue())
+    with suppress(OSError, RuntimeError):  # a service may have nowhere to write, or no home
+        Cache().put("graphs", key, compiled.export_model().getvalue())
     return compiled
 
 
