@@ -33,9 +33,12 @@ def results_of(streams, *selectors, k=4, **options):
 
 
 def test_changing_the_future_or_the_question_changes_nothing(tmp_path):
+    # Written once, as x264 does not always make the same pixels of the same pictures.
+    past = write_scenes(tmp_path / "past.mp4", [("coffee", 9), ("47", 3), ("chelsea", 8)]).read_bytes()
+
     def held(folder, future, question):
         folder.mkdir()
-        write_scenes(folder / "past.mp4", [("coffee", 9), ("47", 3), ("chelsea", 8)])
+        (folder / "past.mp4").write_bytes(past)
         write_scenes(folder / "future.mp4", future)
         row = {"video": "past.mp4", "question": question, "answer": "So", "evidence": "9-11"}
         listed = write_rows(folder / "s.jsonl", [{"clips": ["past.mp4", "future.mp4"], "ask_at": [14, 20, 22]}])
