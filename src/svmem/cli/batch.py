@@ -11,7 +11,7 @@ from svmem.cli import options
 from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import note, say, say_json
 from svmem.errors import InputError
-from svmem.memory import DEFAULT_CAPACITY, Memory
+from svmem.opening import open_memory
 from svmem.video import Sampling
 from svmem.video.listing import list_videos
 from svmem.workers import open_workers
@@ -32,7 +32,7 @@ def batch(
     """Turn each video of a folder into a memory. Run it again to do only what is left."""
     return_freed_pictures(live=False)
     folder, output = folder.expanduser().absolute(), output.expanduser().absolute()
-    settings = Memory(DEFAULT_CAPACITY if capacity is None else capacity, selector, encoder=encoder).settings
+    settings = open_memory(None, capacity, selector, encoder, "cpu").settings
     settings = settings.model_copy(update={"fps": Sampling(1.0 if fps is None else fps).fps})
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file, not a folder")

@@ -10,12 +10,12 @@ from svmem.cache import Cache
 from svmem.data import fields
 from svmem.data.clip import Clip
 from svmem.data.formats import read_questions
-from svmem.data.preparation import measure
+from svmem.data.preparation import check_readable, measure
 from svmem.data.problems import Problems
 from svmem.data.question import Question
 from svmem.data.rows import Row, read_rows
 from svmem.data.stream import Ask, Stream
-from svmem.errors import DataWarning, InputError, listing
+from svmem.errors import DataWarning, InputError
 from svmem.progress import activity
 from svmem.workers import IN_PROCESS, Workers
 
@@ -52,8 +52,7 @@ class Dataset:
 
     def single_streams(self) -> list[Stream]:
         """Each video on its own, asked at each question's time."""
-        if unreadable := measure(self.questions, self._workers):
-            raise InputError(listing(sorted(unreadable.values())))
+        check_readable(self.questions, self._workers)
         return [
             Stream(
                 self.name_of(clip),

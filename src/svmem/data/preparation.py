@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from svmem.data.clip import Clip
 from svmem.encoder import load_encoder
+from svmem.errors import InputError, listing
 from svmem.progress import activity
 from svmem.workers import Failure, Workers
 
@@ -19,6 +20,11 @@ def measure(clips: Iterable[Clip], workers: Workers) -> dict[Clip, str]:
             if isinstance(outcome, Failure):
                 unreadable[unique[index]] = outcome.message
     return unreadable
+
+
+def check_readable(clips: Iterable[Clip], workers: Workers) -> None:
+    if unreadable := measure(clips, workers):
+        raise InputError(listing(sorted(unreadable.values())))
 
 
 def cache_features(clips: Iterable[Clip], encoder: str, device: str, workers: Workers) -> set[str]:

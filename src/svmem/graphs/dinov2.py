@@ -28,7 +28,7 @@ def in_int8(ranges: Weights, name: str, tokens: Node, weight: Array, bias: Array
 
 
 def build_dinov2(
-    config: dict[str, Any], weights: Weights, side: int, mean: Array, std: Array, project: Projection = in_floats
+    config: dict[str, Any], weights: Weights, side: int, mean: Array, std: Array, project: Projection
 ) -> Any:
     """A model from one uint8 picture (1, side, side, 3) to its class token and patch tokens (1, 1 + patches, width)."""
     pixels = ops.parameter([1, side, side, 3], np.uint8)

@@ -10,9 +10,9 @@ from statistics import fmean, median
 import numpy as np
 
 from svmem.agent.config import AgentConfig
-from svmem.data.preparation import cache_features, measure
+from svmem.data.preparation import cache_features, check_readable
 from svmem.encoder import Encoder, load_encoder
-from svmem.errors import InputError, SvmemError, listing
+from svmem.errors import InputError, SvmemError
 from svmem.hub import canonical_name
 from svmem.observation import Observation
 from svmem.progress import activity
@@ -35,8 +35,8 @@ _VALIDATION_CAPACITY = 16
 class Trainer:
     def __init__(self, questions: Questions, recipe: Recipe, device: str, workers: Workers) -> None:
         self._recipe, self._device, self._workers = recipe, device, workers
-        if recipe.data.most_videos is None and (unreadable := measure(questions, workers)):
-            raise InputError(listing(sorted(unreadable.values())))
+        if recipe.data.most_videos is None:
+            check_readable(questions, workers)
         self.videos = usable(questions, [recipe.data, *(phase.data for phase in recipe.grpo if phase.data)])
         if not self.videos:
             Episodes(questions, recipe.data)  # raises, and says why
