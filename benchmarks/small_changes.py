@@ -34,7 +34,7 @@ def film(path, background, draw, share):
     random = np.random.default_rng(0)
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", rate=2, options={"preset": "veryfast", "crf": "21", "g": "4"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for number in range(2 * SECONDS):
             noise = _NOISE_LEVELS * random.standard_normal((*SIZE[::-1], 1), np.float32)
             pixels = np.asarray(eventful if number // 2 in EVENT else quiet) + noise

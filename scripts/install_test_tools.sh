@@ -3,11 +3,14 @@
 set -euo pipefail
 tools=$1  # an absolute path
 
-if ! command -v chromium >/dev/null && ! command -v google-chrome >/dev/null; then
+missing=()
+command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing+=(chromium)
+command -v ffmpeg >/dev/null || missing+=(ffmpeg)
+if [ ${#missing[@]} -gt 0 ]; then
   if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null
+    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
   else
-    echo "Install Chromium to run the browser tests." >&2
+    echo "Install ${missing[*]} to run the tests that need it." >&2
   fi
 fi
 

@@ -6,9 +6,10 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from svmem.errors import InputError
+from svmem.images import as_shown
 from svmem.limits import MAX_KEPT_SIDE, MAX_SOURCE_PIXELS
 
 Pixels = NDArray[np.uint8]
@@ -33,7 +34,7 @@ class StillPicture:
     def __init__(self, image: Image.Image | Pixels) -> None:
         if isinstance(image, Image.Image):
             check_size(image.size)
-            self._image = _to_rgb(ImageOps.exif_transpose(image))
+            self._image = as_shown(image)
         else:
             self._image = Image.fromarray(_checked_array(image))  # Pillow never shares an RGB array
         self._image.info.clear()
@@ -118,11 +119,3 @@ def _checked_array(array: object) -> Pixels:
         )
     check_size((array.shape[1], array.shape[0]))
     return array
-
-
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I;16"):  # Pillow would clip these to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")

@@ -22,7 +22,7 @@ from svmem.intake import arrivals
 from svmem.progress import activity
 from svmem.selectors import Selector
 from svmem.timecode import format_time
-from svmem.video import Sampling, Source, SourceLike
+from svmem.video import Sampling, Source, SourceLike, open_sources
 from svmem.video.address import Address
 from svmem.video.live import Health, follow, time_now
 from svmem.video.playlist import Bookmark, Sample, play
@@ -126,7 +126,7 @@ class Memory:
         """
         given = [source] if isinstance(source, str | os.PathLike | Address | Source) else list(source)
         fps = Sampling(self.settings.fps if fps is None else fps).fps
-        sources = [one if isinstance(one, Source) else Source(one) for one in given]
+        sources = open_sources(given)
         live = any(one.is_live for one in sources)
         if live and len(sources) > 1:
             raise InputError("a live source is watched on its own; `svmem serve` holds several")

@@ -30,7 +30,7 @@ _SHOTS = [
 def write_sample_video(path: Path) -> None:
     with av.open(path, "w", format="mp4") as output:
         stream = output.add_stream("libx264", rate=_FPS, options={"preset": "veryfast"})
-        stream.width, stream.height = _SIZE
+        stream.codec_context.width, stream.codec_context.height = _SIZE
         for image in itertools.chain.from_iterable(_slow_zoom(name, seconds) for name, seconds in _SHOTS):
             output.mux(stream.encode(av.VideoFrame.from_image(image)))
         output.mux(stream.encode())

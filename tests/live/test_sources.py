@@ -10,6 +10,7 @@ import traceback
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
+import psutil
 import pytest
 from support.cameras import PASSWORD, USER, RtspCamera, mjpeg_camera, wait_until
 from support.cards import INPUTS, cards, read_second, write_video
@@ -80,6 +81,36 @@ def test_rtsp_failures_are_told_apart(camera):
             Source(f"rtsp://{address}")
         assert "ng-secret" not in "".join(traceback.format_exception(failure.value))
         assert failure.value.__context__ is None
+
+
+def test_rtmp_and_srt(tool, tmp_path, svmem):
+    rtmp, srt, passphrase = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}", "open-sesame"
+    settings = {"rtmp": True, "rtmpAddress": rtmp, "srt": True, "srtAddress": srt}
+    settings["paths"] = {"cam": {"srtReadPassphrase": passphrase}}
+    camera, _ = RtspCamera(tool("mediamtx"), tmp_path, open_to_all=True, **settings), tool("ffmpeg")
+    camera.start()
+    try:
+        for url in (f"rtmp://{rtmp}/cam", f"srt://{srt}?streamid=read:cam&passphrase={passphrase}"):
+            source = Source(url)
+            assert not any(passphrase in " ".join(child.cmdline()) for child in psutil.Process().children())
+            memory = Memory(16, "fifo").watch(source, until=3)
+            assert memory.seen == 3
+            assert_true_times(memory.frames, slack=2.1)
+        refusal = svmem("watch", f"srt://{srt}?streamid=read:cam&passphrase=wrong-secret", expect=1).stderr
+        assert "passphrase" in refusal and "wrong-secret" not in refusal
+        assert "ffmpeg program" in svmem("watch", f"srt://{srt}", env={"PATH": ""}, expect=1).stderr
+        wait_until(lambda: "ffmpeg" not in [child.name() for child in psutil.Process().children()])
+    finally:
+        camera.stop()
+    for url in (f"rtmp://{rtmp}/cam", f"srt://{srt}"):
+        with pytest.raises(VideoError, match=r"unreachable|timed out"):
+            Source(url, timeout=1)
+
+
+def test_frames_that_waited_for_the_watcher_keep_their_clock_times(camera):
+    source = Source(f"rtsp://{USER}:{PASSWORD}@127.0.0.1:{camera.port}/cam")
+    time.sleep(4)
+    assert_true_times(Memory(16, "fifo").watch(source, until=6).frames, slack=2.1)
 
 
 def test_hls_with_the_login_in_the_environment(camera, monkeypatch):
@@ -169,12 +200,12 @@ def test_a_slow_decoder_skips_to_the_live_picture(tmp_path, monkeypatch):
         ("rtsp://me:a@b/:c#@cam:554/s?k=1", "rtsp://cam:554", "rtsp://me:a%40b%2F%3Ac%23@cam:554/s?k=1"),
         ("RTSP://me:100%25@[::1]/s", "rtsp://[::1]", "rtsp://me:100%25@[::1]/s"),
         ("https://host/@user/clip.mp4", "https://host", "https://host/@user/clip.mp4"),
-        ("rtsp:/me:secret@cam/s", "rtsp:***@cam/s", "file:rtsp:/me:secret@cam/s"),
+        ("rtsp:/me:secret@cam/s", "rtsp:***@cam/s", "rtsp:/me:secret@cam/s"),
     ],
 )
 def test_addresses(source, name, target):
     address = parse_address(source)
-    assert (address.name, address.target) == (name, target)
+    assert (address.name, str(address.path or address.url_with_login)) == (name, target)
     assert "secret" not in repr(address) and "a@b" not in repr(address)
 
 

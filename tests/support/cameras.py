@@ -1,4 +1,4 @@
-"""Cameras on loopback: RTSP and HLS from a real mediamtx, and MJPEG from a small server."""
+"""Cameras on loopback: most protocols from a real mediamtx, and MJPEG from a small server."""
 
 import base64
 import hashlib
@@ -30,15 +30,15 @@ def wait_until(condition, seconds=60):
 class RtspCamera:
     """Its cards show the seconds since it was made, whether or not it was running."""
 
-    def __init__(self, mediamtx, folder):
+    def __init__(self, mediamtx, folder, open_to_all=False, **settings):
         self.port, self.hls_port, self.made = free_port(), free_port(), time.time()
         hashed = "sha256:" + base64.b64encode(hashlib.sha256(PASSWORD.encode()).digest()).decode()
-        users = [{"user": "any", "permissions": [{"action": "publish"}]}]
+        users = [{"user": "any", "permissions": [{"action": "publish"}, *[{"action": "read"}] * open_to_all]}]
         users += [{"user": USER, "pass": hashed, "permissions": [{"action": "read"}]}]
         config = {"logLevel": "error", "rtmp": False, "webrtc": False, "srt": False, "authInternalUsers": users}
         config |= {"rtspAddress": f"127.0.0.1:{self.port}", "rtspTransports": ["tcp"], "paths": {"cam": {}}}
         config |= {"hlsAddress": f"127.0.0.1:{self.hls_port}", "hlsVariant": "mpegts", "hlsAlwaysRemux": True}
-        (folder / "mediamtx.yml").write_text(json.dumps(config))
+        (folder / "mediamtx.yml").write_text(json.dumps(config | settings))
         self._command = [mediamtx, folder / "mediamtx.yml"]
 
     def start(self):
@@ -56,7 +56,7 @@ class RtspCamera:
         url, began = f"rtsp://127.0.0.1:{self.port}/cam", time.time()
         with suppress(av.FFmpegError), av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as output:
             stream = output.add_stream("libx264", rate=10, options={"g": "10", "tune": "zerolatency"})
-            stream.width, stream.height = 320, 180
+            stream.codec_context.width, stream.codec_context.height = 320, 180
             for number in itertools.count():
                 time.sleep(max(0, began + number / 10 - time.time()))
                 frame = av.VideoFrame.from_image(card(int(time.time() - self.made), moment=number))

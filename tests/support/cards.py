@@ -60,7 +60,7 @@ def write_video(path, images, *, fps=10, codec="libx264", options=None, prepare=
     images = list(images)
     with av.open(str(path), "w", **open_options) as output:
         stream = output.add_stream(codec, rate=fps, options=options or {})
-        stream.width, stream.height = images[0].size
+        stream.codec_context.width, stream.codec_context.height = images[0].size
         if prepare:
             prepare(stream)
         frames = [av.VideoFrame.from_image(image) for image in images]

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-import httpx
+import httpx2 as httpx
 
 from support.cards import card
 from svmem.frame import encode_jpeg

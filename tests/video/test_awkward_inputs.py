@@ -7,6 +7,11 @@ from support.cards import INPUTS, is_upright, pixel, read_second, squareness
 from svmem import Memory, VideoError, VideoWarning
 
 CASES = json.loads((INPUTS / "expected.json").read_text())["files"]
+CASES |= {
+    f"sources/{name}": case
+    for name, case in json.loads((INPUTS / "sources" / "expected.json").read_text())["files"].items()
+    if "true_seconds" in case
+}
 READABLE = [name for name, case in CASES.items() if "error" not in case]
 
 
@@ -23,9 +28,11 @@ def test_samples_are_right(name):
     assert frames[0].image.size == (case["width"], case["height"])
     for later in case.get("later_sizes", []):
         assert frames[later["from_true_second"]].image.size == (later["width"], later["height"])
-    assert all(is_upright(frame.image) for frame in frames)
     assert squareness(frames[0].image) == pytest.approx(1, abs=0.08)
     assert [name in str(warning.message) for warning in caught] == [True] * ("should_warn" in case)
+    if "grey" in case:
+        return
+    assert all(is_upright(frame.image) for frame in frames)
     red = pixel(frames[0].image, 0.1, 0.075)
     assert (red.max() - red.min()) / red.max() >= 0.9
 
@@ -38,7 +45,9 @@ def test_unusable_files_are_named(name, cause):
         Memory(4, "fifo").watch(INPUTS / name)
 
 
-@pytest.mark.parametrize("name", [name for name in READABLE if name.endswith((".ts", ".webm", ".mkv", ".h264"))])
+@pytest.mark.parametrize(
+    "name", [name for name in READABLE if name.endswith((".ts", ".webm", ".mkv", ".h264", ".webp"))]
+)
 def test_standard_input(name, svmem):
     with (INPUTS / name).open("rb") as pipe:
         result = svmem("watch", "-", "-k", 64, "--selector", "fifo", "--json", stdin=pipe)

@@ -12,6 +12,7 @@ from svmem import InputError, Memory, VideoError, VideoWarning
 from svmem.video import Sampling, Source
 from svmem.video.decoder import Decoder
 from svmem.video.hdr import tone_map
+from svmem.video.picture import Geometry
 
 pytestmark = pytest.mark.filterwarnings("error::svmem.VideoWarning")
 NO_B_FRAMES = {"bf": "0", "g": "10"}
@@ -205,6 +206,21 @@ def test_large_pictures_are_capped_and_huge_ones_refused(tmp_path):
         watch(tmp_path / "a.y4m")
     with pytest.raises(InputError, match="64,000,000 pixels"):
         Memory(1, "fifo").add(Image.new("1", (9000, 9000)), 0)
+
+
+def test_a_damaged_last_sample_is_kept_like_any_other(tmp_path, monkeypatch):
+    frames = Decoder.__iter__
+
+    class Corrupt:
+        is_corrupt = True
+
+        def __init__(self, frame):
+            self.frame = frame
+
+    picture = Geometry.picture
+    monkeypatch.setattr(Geometry, "picture", lambda self, frame: picture(self, getattr(frame, "frame", frame)))
+    monkeypatch.setattr(Decoder, "__iter__", lambda self: ((t, Corrupt(f) if t >= 1 else f) for t, f in frames(self)))
+    assert_seconds(watch(write_video(tmp_path / "a.mp4", cards(3))), range(3))
 
 
 def test_a_folder_plays_in_the_order_of_its_numbers(tmp_path):

@@ -12,8 +12,9 @@ from svmem.cli.output import say_answer, say_json
 from svmem.errors import InputError
 from svmem.opening import open_memory
 from svmem.timecode import parse_time
-from svmem.video import Sampling, Source
+from svmem.video import Sampling, Source, open_sources
 from svmem.video.address import parse_address
+from svmem.video.source import addresses_of
 from svmem.vlm import DEFAULT_MAX_TOKENS, DEFAULT_TIMEOUT, load_model
 from svmem.vlm.prompt import check_question
 
@@ -25,6 +26,7 @@ def ask(
     capacity: options.Capacity = None,
     fps: options.Fps = None,
     selector: options.SelectorName = None,
+    trust_cert: options.TrustCert = None,
     model: options.ModelName = None,
     base_url: options.BaseUrl = None,
     max_images: options.MaxImages = None,
@@ -45,12 +47,12 @@ def ask(
     memory = open_memory(saved, capacity, selector, encoder, device)
     if not saved:  # say what is wrong with the input before the model takes its time to load
         Sampling(1 if fps is None else fps)
-        for source in (source for source in sources if not parse_address(source).is_remote):
-            Source(source)
+        addresses = addresses_of(sources)
+        checked = [one if one.is_remote else Source(one) for one in addresses]
 
     answerer = load_model(model, base_url=base_url, device=device, timeout=timeout)
     if not saved:
-        opened = [Source(source) for source in sources]
+        opened = open_sources(checked, trust_cert=trust_cert)
         if at is None and (endless := next((source for source in opened if source.is_live), None)):
             raise InputError(
                 f"{endless.name} is live: say when to ask with --at, or use `svmem watch -o DIR` and ask DIR"

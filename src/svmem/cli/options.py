@@ -50,6 +50,12 @@ SourceTimeout = Annotated[
     float,
     typer.Option("--source-timeout", metavar="SECONDS", help="Reconnect to a source that is quiet for this long."),
 ]
+TrustCert = Annotated[
+    Path | None,
+    typer.Option(
+        "--trust-cert", metavar="FILE", help="Also trust this certificate: a camera's own, or its authority's."
+    ),
+]
 Fade = Annotated[bool | None, typer.Option("--fade/--no-fade", help="Favour the recent past. [default: when live]")]
 Horizon = Annotated[
     str | None, typer.Option("--horizon", metavar="TIME", help="Delete frames older than this, such as 2h; or none.")

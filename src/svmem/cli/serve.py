@@ -18,7 +18,7 @@ from svmem.hardware import resolve_device
 from svmem.opening import open_memory
 from svmem.timecode import parse_horizon
 from svmem.video import Sampling
-from svmem.video.container import DEFAULT_TIMEOUT as DEFAULT_SOURCE_TIMEOUT
+from svmem.video.source import DEFAULT_TIMEOUT as DEFAULT_SOURCE_TIMEOUT
 from svmem.vlm import DEFAULT_TIMEOUT, load_model
 
 
@@ -40,6 +40,7 @@ def serve(
     realtime: options.Realtime = False,
     live: options.Live = False,
     source_timeout: options.SourceTimeout = DEFAULT_SOURCE_TIMEOUT,
+    trust_cert: options.TrustCert = None,
     fade: options.Fade = None,
     horizon: options.Horizon = None,
     model: options.ModelName = None,
@@ -69,6 +70,7 @@ def serve(
         realtime=realtime,
         live=live,
         source_timeout=source_timeout,
+        trust_cert=trust_cert,
     )
     streams = configured_streams(sources or [], config, defaults)
     # Bad settings are found now, and not when a client first pushes a frame.

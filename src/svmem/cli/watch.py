@@ -16,8 +16,8 @@ from svmem.memory import Memory
 from svmem.opening import open_memory
 from svmem.recorder import DEFAULT_SAVE_SECONDS, FILE_SAVE_SECONDS, Recorder
 from svmem.timecode import parse_horizon, parse_time
-from svmem.video import Sampling, Source
-from svmem.video.container import DEFAULT_TIMEOUT
+from svmem.video import Sampling, open_sources
+from svmem.video.source import DEFAULT_TIMEOUT
 
 
 def watch(
@@ -35,6 +35,7 @@ def watch(
     realtime: options.Realtime = False,
     live: options.Live = False,
     source_timeout: options.SourceTimeout = DEFAULT_TIMEOUT,
+    trust_cert: options.TrustCert = None,
     fade: options.Fade = None,
     horizon: options.Horizon = None,
     encoder: options.EncoderName = None,
@@ -57,7 +58,7 @@ def watch(
 
     memory.retain(fade=fade, horizon=parse_horizon(horizon))
     Sampling(1 if fps is None else fps)
-    opened = [Source(source, live=live, realtime=realtime, timeout=source_timeout) for source in sources]
+    opened = open_sources(sources, live=live, realtime=realtime, timeout=source_timeout, trust_cert=trust_cert)
 
     are_files = all(source.length for source in opened) and not realtime
     return_freed_pictures(live=not are_files)

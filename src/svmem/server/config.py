@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,8 +11,9 @@ from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 
 from svmem.errors import InputError, first_problem
 from svmem.text_files import read_toml
-from svmem.video.address import PASSWORD_VARIABLE, parse_address
-from svmem.video.container import DEFAULT_TIMEOUT
+from svmem.video.address import Address, parse_address
+from svmem.video.logins import with_login, with_shared_login
+from svmem.video.source import DEFAULT_TIMEOUT
 
 # A name is also a folder's, so it has no dots or slashes.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -21,7 +22,8 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 class StreamConfig(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     source: Annotated[str | None, Field(repr=False)] = None
     """None for a stream whose frames are pushed."""
-    password_env: str = PASSWORD_VARIABLE
+    password_env: str | None = None
+    trust_cert: Path | None = None
     capacity: int | None = None
     selector: str | None = None
     encoder: str | None = None
@@ -57,6 +59,14 @@ def configured_streams(sources: Sequence[str], file: Path | None, defaults: Stre
             raise InputError(f"two streams are named {name}")
         streams[name] = defaults.model_copy(update={"source": source})
     return streams
+
+
+def addresses_of(streams: Mapping[str, StreamConfig]) -> dict[str, Address]:
+    """Of the streams that have a source, each with its login."""
+    addresses = {name: parse_address(config.source) for name, config in streams.items() if config.source is not None}
+    own = {name: with_login(at, variable) for name, at in addresses.items() if (variable := streams[name].password_env)}
+    others = {name: address for name, address in addresses.items() if name not in own}
+    return own | dict(zip(others, with_shared_login(list(others.values())), strict=True))
 
 
 def _from_file(file: Path, defaults: StreamConfig) -> dict[str, StreamConfig]:

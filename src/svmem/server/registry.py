@@ -7,9 +7,10 @@ from pathlib import Path
 
 from svmem import store
 from svmem.limits import MAX_STREAMS
-from svmem.server.config import StreamConfig, check_name, is_name
+from svmem.server.config import StreamConfig, addresses_of, check_name, is_name
 from svmem.server.refusal import Refusal
 from svmem.server.stream import Stream
+from svmem.video.address import Address
 
 
 class Registry:
@@ -20,8 +21,9 @@ class Registry:
 
     def start(self, configured: Mapping[str, StreamConfig]) -> None:
         """Open the configured streams, and the other memories in the folder with the settings that they have."""
+        addresses = addresses_of(configured)
         for name, config in configured.items():
-            self._add(name, config)
+            self._add(name, config, addresses.get(name))
         as_saved = self._defaults.model_copy(update={"capacity": None, "selector": None, "encoder": None})
         for path in sorted(self._folder.glob("*")) if self._folder else ():
             if path.name not in self._streams and is_name(path.name) and store.is_memory(path):
@@ -53,10 +55,10 @@ class Registry:
                 stream.closed.set()
                 closing.callback(stream.close)
 
-    def _add(self, name: str, config: StreamConfig) -> Stream:
+    def _add(self, name: str, config: StreamConfig, address: Address | None = None) -> Stream:
         if len(self._streams) >= MAX_STREAMS:
             raise Refusal(409, f"a server holds at most {MAX_STREAMS} streams; delete one first")
         if name.lower() in map(str.lower, self._streams):  # on macOS and Windows they would share a folder
             raise Refusal(409, f"{name} differs from another stream's name only in case")
-        self._streams[name] = Stream(name, config, self._folder and self._folder / name, self._device)
+        self._streams[name] = Stream(name, config, address, self._folder and self._folder / name, self._device)
         return self._streams[name]

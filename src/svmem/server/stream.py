@@ -10,6 +10,7 @@ from PIL import Image
 
 from svmem import store
 from svmem.errors import InputError, StoreError, SvmemError, VideoError
+from svmem.images import UNREADABLE
 from svmem.limits import MAX_UPLOAD_PIXELS
 from svmem.opening import open_memory
 from svmem.recorder import Recorder
@@ -17,16 +18,18 @@ from svmem.server.config import StreamConfig
 from svmem.server.refusal import Refusal
 from svmem.timecode import parse_horizon
 from svmem.video import Sampling, Source
-from svmem.video.address import Address, parse_address
+from svmem.video.address import Address
 from svmem.video.live import retry_delays
+from svmem.video.trust import Trust
 
 _QUIET_AFTER_SECONDS = 15
 
 
 class Stream:
-    def __init__(self, name: str, config: StreamConfig, folder: Path | None, device: str) -> None:
-        self.name = name
-        self.address = None if config.source is None else parse_address(config.source, config.password_env)
+    def __init__(
+        self, name: str, config: StreamConfig, address: Address | None, folder: Path | None, device: str
+    ) -> None:
+        self.name, self.address = name, address
         saved = folder if folder and store.is_memory(folder) else None
         self.memory = open_memory(saved, config.capacity, config.selector, config.encoder, device)
         self.memory.retain(fade=config.fade, horizon=parse_horizon(config.horizon))
@@ -38,6 +41,8 @@ class Stream:
         self._watcher: threading.Thread | None = None
         if self.address and not self.address.is_remote:
             self._open(self.address)  # a missing file is an error now, whereas a camera may come up later
+        if config.trust_cert:
+            Trust.from_file(config.trust_cert)
         self._resources = ExitStack()
         self._recorder = self._resources.enter_context(Recorder(self.memory, folder))
         if self.address:
@@ -97,7 +102,13 @@ class Stream:
 
     def _open(self, address: Address) -> Source:
         config = self._config
-        return Source(address, live=config.live, realtime=config.realtime, timeout=config.source_timeout)
+        return Source(
+            address,
+            live=config.live,
+            realtime=config.realtime,
+            timeout=config.source_timeout,
+            trust_cert=config.trust_cert,
+        )
 
     def _watch(self, address: Address) -> None:
         for delay in retry_delays():
@@ -119,6 +130,6 @@ def decode_upload(data: bytes) -> Image.Image:
         image.load()
     except Image.DecompressionBombError:
         raise Refusal(413, f"a frame may have at most {MAX_UPLOAD_PIXELS:,} pixels") from None
-    except (OSError, SyntaxError, ValueError):
+    except UNREADABLE:
         raise InputError("the body must be one whole JPEG picture") from None
     return image

@@ -1,25 +1,25 @@
-"""Opening a file or pipe, finding its video, and noticing that it ends early."""
+"""The packets of a source's video, from FFmpeg, and whether they ended early."""
 
 from __future__ import annotations
 
 import math
-import time
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import av
 from av.format import Flags
 from av.packet import Packet
-from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from svmem.errors import InputError, VideoError, VideoWarning
 from svmem.frame import check_size
-from svmem.video.address import Address
-
-DEFAULT_TIMEOUT = 15.0
+from svmem.video.demuxer import Demuxer
+from svmem.video.pyav import exact
+from svmem.video.tracks import decoder_of, main_track, video_tracks
 
 # FFmpeg would draw these text files as the video of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
@@ -27,82 +27,71 @@ _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 _LONGEST_DROPOUT_SECONDS = 300.0
 _LONGEST_PAUSE_AT_A_SPLICE_SECONDS = 0.5
 _ASSUMED_FRAME_RATE = Fraction(25)
+_PACKETS_COUNTED = 100
+# A camera may send this much of the past at once, to a client that has just come.
+_LONGEST_BURST_SECONDS = 60.0
+_FASTEST_FRAME_RATE = 60
 
 
 class Container:
-    """The main video stream of a source. A live one stamps its frames on arrival if it has no stamps of its own."""
+    """The main video track of a source. A live one stamps its frames on arrival if it has no stamps of its own."""
 
-    def __init__(self, address: Address, timeout: float = DEFAULT_TIMEOUT, live: bool = False) -> None:
-        self.name = address.name
-        self.failure: VideoError | None = None
-        """Why a URL or a webcam stopped sending."""
-        self._address = address
-        self._timeout = timeout if address.is_remote else None
-        self._broken = False
-        self._exhausted = False
-        self._furthest_seconds = 0.0
+    def __init__(self, demuxer: Demuxer, live: bool | None) -> None:
+        self._demuxer, self._input = demuxer, demuxer.input
+        self.name = demuxer.address.name
+        self._flags = Flags(self._input.format.flags)
         self._video_packets = 0
-        options = {"protocol_whitelist": address.protocols}
-        if live or address.is_remote:  # probing delays the first frame; TCP loses no packets and passes firewalls
-            options |= {"analyzeduration": "500000", "fpsprobesize": "0", "rtsp_transport": "tcp"}
-        if address.device_format == "avfoundation":  # its default of 29.97 is a rate that few cameras offer
-            options["framerate"] = "30"
-        began = time.monotonic()
+        self._is_cut = False
         try:
-            self._input = av.open(
-                address.target,
-                format=address.device_format,
-                metadata_errors="replace",
-                options=options,
-                timeout=self._timeout,
-            )
-        except av.FFmpegError as error:
-            self.failure = self._explain(error, began)
-        if self.failure:  # raised out here, since PyAV's error holds the URL and must not be chained to ours
-            raise self.failure
-        try:
-            self.stream = self._main_stream()
-        except VideoError:
+            self.stream = self._main_stream(count=live is False)
+            self.codec = decoder_of(self.stream)
+            self.time_base = exact(self.stream.time_base or Fraction(1, av.time_base))
+            self._was_judged = live is None
+            self.is_live = not self._outruns_real_time() if live is None else live
+            if self.is_live and demuxer.address.is_remote:
+                self._await_first_packet()
+        except BaseException:
             self.close()
             raise
-        self.time_base = self.stream.time_base or Fraction(1, av.time_base)
-        self._flags = Flags(self._input.format.flags)
-        self.is_live = live or address.is_camera or (address.is_remote and not self._input.duration)
-        name = self._input.format.name
-        unstamped = Flags.no_timestamps in self._flags or name == "mpjpeg" or name.endswith("_pipe")
-        self._stamp_on_arrival = self.is_live and unstamped
 
     def close(self) -> None:
-        self._input.close()
+        self._demuxer.close()
 
-    def unreadable(self, reason: str | None) -> VideoError:
-        piped = self._address.protocols == "pipe"
-        hint = "; an MP4 whose index is at its end cannot be piped, so name the file" if piped else ""
-        return VideoError(f"{self.name} is incomplete or not a readable video ({reason}){hint}")
+    def unreadable(self, reason: str) -> VideoError:
+        return self._demuxer.unreadable(reason)
+
+    @property
+    def failure(self) -> VideoError | None:
+        """Why a URL or a webcam stopped sending."""
+        return self._demuxer.failure
+
+    @property
+    def has_gaps(self) -> bool:
+        return self._demuxer.has_gaps
 
     @property
     def is_still_picture(self) -> bool:
         """Known once a frame is out, since the decoder reads one packet ahead."""
         name = self._input.format.name
-        return self._exhausted and self._video_packets == 1 and (name == "image2" or name.endswith("_pipe"))
+        return self._demuxer.is_exhausted and self._video_packets == 1 and (name == "image2" or name.endswith("_pipe"))
 
     @property
     def frame_rate(self) -> Fraction:
         """For frames that come without a timestamp."""
-        if Flags.no_timestamps in self._flags and not self.is_live and not self.stream.codec_context.framerate:
+        if Flags.no_timestamps in self._flags and not self.is_live and not self.codec.framerate:
             warnings.warn(
                 f"{self.name} has no timestamps and states no frame rate; assuming {_ASSUMED_FRAME_RATE} fps",
                 VideoWarning,
                 stacklevel=1,
             )
-        return self.stream.guessed_rate or self.stream.codec_context.framerate or _ASSUMED_FRAME_RATE
+        return exact(self.stream.guessed_rate or self.codec.framerate or _ASSUMED_FRAME_RATE)
 
     @property
     def longest_pause(self) -> float:
         """Seconds beyond which a leap of the clock is not real time."""
         if Flags.ts_discont not in self._flags:
             return math.inf
-        path = self._address.path
+        path = self._demuxer.address.path
         if (
             self._input.format.name == "hls"
             and path
@@ -114,87 +103,73 @@ class Container:
 
     def packets(self) -> Iterator[Packet[Any]]:
         """The video's packets, up to the end or to damage that the demuxer cannot pass."""
-        last_arrival = time.monotonic()
-        try:
-            for packet in self._input.demux():
-                if self._timeout and time.monotonic() - last_arrival > self._timeout:
-                    break  # the sound goes on, but not the picture
-                if not packet.size:
-                    continue
-                if packet.pts is not None and packet.time_base:
-                    end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
-                    self._furthest_seconds = max(self._furthest_seconds, end)
-                if packet.stream_index == self.stream.index:
-                    self._video_packets += 1
-                    self._broken = packet.is_corrupt
-                    if self._stamp_on_arrival:
-                        packet.pts = int(time.monotonic() / self.time_base)
-                    yield packet
-                    last_arrival = time.monotonic()
-            if self._timeout and time.monotonic() - last_arrival >= self._timeout:
-                self.failure = self._timed_out()
-        except av.FFmpegError as error:
-            self._broken = True
-            self.failure = self._explain(error, last_arrival) if self._timeout else None
-        self._exhausted = True
+        stamps_on_arrival = self.is_live and not self._has_stamps
+        for arrival, packet in self._demuxer.packets(self.stream):
+            self._video_packets += 1
+            self._is_cut = packet.is_corrupt
+            if stamps_on_arrival:
+                packet.pts = int(arrival / self.time_base)
+            yield packet
 
     @property
     def ended_early(self) -> bool:
         """Whether the packets ran out too soon. Sound counts too, as it may outlast the picture."""
-        name = self._input.format.name
-        if self._broken or self.failure or not self._exhausted:
-            return self._exhausted
+        demuxer, name = self._demuxer, self._input.format.name
+        if self._is_cut or demuxer.is_broken or not demuxer.is_exhausted:
+            return demuxer.is_exhausted
         if name == "mpegts":  # its packets have a fixed size, which depends on the variant
             size = self._input.size or 0
             return size > 0 and all(size % packet_size for packet_size in (188, 192, 204))
         if Flags.ts_discont in self._flags and name != "hls":
             return False
-        promised = (self._input.duration or 0) / av.time_base
+        promised = demuxer.stated_seconds
         if name == "avi":  # FFmpeg shortens the duration to fit the file, but leaves the count
             promised = float(self.stream.frames * self.time_base)
-        return 0 < self._furthest_seconds < promised - 1 and self._video_packets != self.stream.frames
+        return 0 < demuxer.furthest_seconds < promised - 1 and self._video_packets != self.stream.frames
 
-    def _timed_out(self) -> VideoError:
-        return VideoError(f"{self.name} timed out: it sent no picture for {self._timeout:g} s")
+    @property
+    def reached_stated_end(self) -> bool:
+        """Whether it was a recording after all, which came too slowly to tell."""
+        return self._was_judged and self._demuxer.reached_stated_end
 
-    def _explain(self, error: av.FFmpegError, waiting_since: float) -> VideoError:
-        """Only `strerror` is used, as the error's own text repeats the URL with its password."""
-        if self._timeout and time.monotonic() - waiting_since >= self._timeout:
-            return self._timed_out()
-        if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
-            return VideoError(f"{self.name} refused the credentials: wrong user name or password ({error.strerror})")
-        if isinstance(error, av.error.HTTPNotFoundError):
-            return VideoError(f"{self.name} has no stream at that path ({error.strerror})")
-        if self._address.is_remote and "Server returned" in (error.strerror or ""):
-            return VideoError(f"{self.name} turned the request down ({error.strerror})")
-        if self._address.is_remote and isinstance(error, OSError):
-            return VideoError(f"{self.name} is unreachable ({error.strerror})")
-        return self.unreadable(error.strerror)
+    @property
+    def _has_stamps(self) -> bool:
+        name = self._input.format.name
+        return not (Flags.no_timestamps in self._flags or name == "mpjpeg" or name.endswith("_pipe"))
 
-    def _main_stream(self) -> VideoStream:
+    def _main_stream(self, count: bool) -> VideoStream:
         if self._input.format.name in _TEXT_FORMATS:
             raise self.unreadable("it is a text file")
-        stills = Disposition.attached_pic | Disposition.timed_thumbnails
-        streams = [stream for stream in self._input.streams.video if not stream.disposition & stills]
-        if not streams:
-            raise VideoError(f"{self.name} has no video")
-        stream = max(streams, key=_rank)
+        if not (tracks := video_tracks(self._input)):
+            raise self.failure or VideoError(f"{self.name} has no video")
+        frames, seconds = {track: track.frames for track in tracks}, self._demuxer.stated_seconds
+        if count and len(tracks) > 1 and not all(frames.values()) and self._input.format.name != "hls":
+            first = Counter(packet.stream_index for packet in islice(self._demuxer.preview(tracks), _PACKETS_COUNTED))
+            frames, seconds = {track: first[track.index] for track in tracks}, 0
+        stream = main_track(frames, seconds)
         if stream.codec_context is None:
             raise self.unreadable("there is no decoder for its video")
         try:
-            check_size((stream.width or 1, stream.height or 1))
+            check_size((stream.codec_context.width or 1, stream.codec_context.height or 1))
         except InputError as error:
             raise VideoError(f"{self.name}: {error}") from None
         return stream
 
+    def _await_first_packet(self) -> None:
+        if next(self._demuxer.preview([self.stream]), None) is None:
+            raise self.failure or VideoError(f"{self.name} ended the stream before its first picture")
 
-def _rank(stream: VideoStream) -> tuple[bool, ...] | tuple[bool, bool, bool, int]:
-    """Cover art that is not flagged as such has one frame, or a picture codec."""
-    if stream.codec_context is None:
-        return (False,)
-    return (
-        stream.frames != 1,
-        stream.codec_context.name not in ("mjpeg", "png", "bmp"),
-        Disposition.default in stream.disposition,
-        stream.width * stream.height,
-    )
+    def _outruns_real_time(self) -> bool:
+        """A recording goes on coming at twice its own pace or more. A camera soon has nothing more to send."""
+        seconds, previous = 0.0, None
+        for packet in self._demuxer.preview([self.stream]):
+            stamp = float(packet.pts * self.time_base) if self._has_stamps and packet.pts is not None else None
+            if stamp is None:
+                seconds += 1 / _FASTEST_FRAME_RATE
+            elif previous is None or stamp > previous or stamp < previous - 1:
+                seconds, previous = seconds + min(max(stamp - (stamp if previous is None else previous), 0), 10), stamp
+            if (waited := self._demuxer.seconds_open) > 1 and seconds < 2 * waited:
+                return False
+            if seconds > _LONGEST_BURST_SECONDS:
+                return True
+        return self.failure is None

@@ -40,7 +40,7 @@ class Decoder:
         self.damaged = False
         self._sampling = sampling
         self._time_base = container.time_base
-        self._codec = container.stream.codec_context
+        self._codec = container.codec
         # Frame threads hold back one picture for each thread, which a live source cannot wait for.
         self._codec.thread_type = ThreadType.SLICE if relay else ThreadType.AUTO
         self._codec.options = {"max_pixels": str(MAX_SOURCE_PIXELS)}

@@ -1,9 +1,9 @@
-"""Samples from a folder of numbered images."""
+"""Samples from a folder of numbered images, or from its subfolders in turn."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterator
-from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,23 +11,19 @@ from PIL import Image
 
 from svmem.errors import VideoError, VideoWarning
 from svmem.frame import Picture, StillPicture
+from svmem.images import UNREADABLE
+from svmem.video.names import has_a_place, in_order
 from svmem.video.sampling import Sampling
 
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".avif"}
 _FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "PPM", "AVIF"]
-_NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+$)?)")
+_DEEPEST = 6
 
 
 def numbered_images(folder: Path) -> list[Path]:
-    """In the order of their numbers: 2.jpg before 10.jpg, and 1.25.jpg before 1.5.jpg."""
-    images = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and _NUMBER.search(path.stem)
-    ]
-    if not images:
+    if not (images := _images_under(folder, {folder.resolve()}, _DEEPEST)):
         raise VideoError(f"{folder} has no numbered images, such as 0001.jpg")
-    return sorted(images, key=_natural_order)
+    return images
 
 
 def sample_images(images: list[Path], sampling: Sampling) -> Iterator[tuple[Fraction, Picture]]:
@@ -38,18 +34,42 @@ def sample_images(images: list[Path], sampling: Sampling) -> Iterator[tuple[Frac
             try:
                 with Image.open(path, formats=_FORMATS) as image:
                     picture = StillPicture(image)
-            except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            except UNREADABLE as error:
                 unreadable.append(f"{path}: {error}")
                 continue
             yield index / sampling.rate, picture
     finally:
         if 0 < len(unreadable) < len(images):
-            message = f"skipped {len(unreadable)} unreadable image(s), first {unreadable[0]}"
-            warnings.warn(message, VideoWarning, stacklevel=1)
+            _warn(f"skipped {len(unreadable)} unreadable image(s), first {unreadable[0]}")
     if len(unreadable) == len(images):
         raise VideoError(f"no image could be read; {unreadable[0]}")
 
 
-def _natural_order(path: Path) -> tuple[list[str | Decimal], str]:
-    pieces = _NUMBER.split(path.stem.casefold())
-    return [Decimal(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path.name
+def _images_under(folder: Path, visited: set[Path], depth: int) -> list[Path]:
+    """A folder's own images, or else those of its subfolders. A NAS keeps thumbnails under names that begin with @."""
+    with os.scandir(folder) as entries:
+        listed = {Path(entry): entry.is_dir() for entry in entries if not entry.name.startswith((".", "@"))}
+    subfolders = sorted((path for path, is_folder in listed.items() if is_folder and depth), key=Path.is_symlink)
+    own = {path: path.stem for path, is_folder in listed.items() if not is_folder and _is_numbered_image(path)}
+
+    below: dict[Path, list[Path]] = {}
+    for path in subfolders:
+        if (has_a_place(path.name) or not own) and path.resolve() not in visited and os.access(path, os.R_OK):
+            visited.add(path.resolve())
+            if images := _images_under(path, visited, depth - 1):
+                below[path] = images
+    placed = {path: path.name for path in below if has_a_place(path.name) or len(below) == 1}
+    if below and not (own or placed):
+        first, second, *_ = sorted(path.name for path in below)
+        raise VideoError(f"{folder} has images in {first} and {second}, whose names give no order; name them in turn")
+    if left_out := sorted(below.keys() - (() if own else placed.keys())):
+        _warn(f"{folder}: left out {len(left_out)} subfolder(s) with no place in the order, first {left_out[0].name}")
+    return in_order(folder, own) if own else [image for path in in_order(folder, placed) for image in below[path]]
+
+
+def _is_numbered_image(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES and re.search("[0-9]", path.stem) is not None
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, VideoWarning, stacklevel=1)

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 from svmem.errors import VideoError, VideoWarning
 from svmem.frame import Frame
-from svmem.video.file import sample_container
+from svmem.video.feed import Pacing
 from svmem.video.playlist import Sample
-from svmem.video.relay import Relay
 from svmem.video.sampling import Sampling
 from svmem.video.source import Source
 
@@ -70,12 +69,12 @@ def follow(
                 after, health.problem = (frame.time, frame.clock), None
                 delays, connected_once = retry_delays(), True
                 yield Sample(frame)
-            problem = f"{source.name} ended the stream"
+            return
         except VideoError as error:
             if not (connected_once and source.address.is_remote):
                 raise
             problem = str(error)
-        if not source.address.is_remote or (after and time_now(after) >= until):
+        if after and time_now(after) >= until:
             return
         if health.problem is None:  # PyAV's decoder sits in a reference cycle, and would hold its buffers for hours
             gc.collect()
@@ -100,22 +99,23 @@ def _connection(
         if seconds >= source.timeout and not (source.address.is_remote or source.realtime):
             health.report(f"{source.name} timed out: it sent no picture for {source.timeout:g} s; still waiting")
 
-    def start_after(last: tuple[float, float | None]) -> float:
-        return float(max(sampling.interval(float(last[0])) + 1, round(time_now(last) * sampling.fps)) / sampling.rate)
+    def start_after(last: tuple[float, float | None], ago: float) -> float:
+        first_interval = max(sampling.interval(float(last[0])) + 1, round((time_now(last) - ago) * sampling.fps))
+        return float(first_interval / sampling.rate)
 
-    with (
-        closing(source.open()) as container,
-        closing(Relay(container.time_base, source.realtime, skipped, waited)) as relay,
-    ):
+    pacing = Pacing(source.realtime, skipped, waited)
+    with closing(source.open()) as feed, closing(feed.samples(sampling, pacing)) as samples:
+        # Frames have waited since the source was opened, while the encoder loaded.
+        backlog = 0.0 if feed.first_arrival is None else time.monotonic() - feed.first_arrival
         start = clock_offset = None
-        for local_time, picture in sample_container(container, sampling, relay):
+        for local_time, picture in samples:
             seconds, now = float(local_time), time.time()
             if start is None or clock_offset is None:
-                start, clock_offset = start_after(after) if after else 0.0, now
+                start, clock_offset = start_after(after, backlog) if after else 0.0, now - backlog
             # The camera's stamps space the frames; our clock keeps them from drifting over weeks.
             clock_offset = min(clock_offset, now - seconds)
-            if (lost := now - seconds - clock_offset) > _LONGEST_DELAY_SECONDS:
+            if (lost := now - seconds - clock_offset) > _LONGEST_DELAY_SECONDS + backlog:
                 start, clock_offset = start + round(lost * sampling.fps) / sampling.fps, now - seconds
             yield Frame(start + seconds, picture, clock=clock_offset + seconds)
-        if container.failure:
-            raise container.failure
+        if source.address.is_remote and not (source.realtime or feed.is_complete):
+            raise VideoError(f"{source.name} ended the stream")

@@ -3,17 +3,22 @@
 import struct
 import threading
 from fractions import Fraction
+from typing import Any
 
 import av.filter
 from av.sidedata.sidedata import Type
+from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
 from av.video.reformatter import Interpolation, VideoReformatter
 from av.video.stream import VideoStream
+from numpy.typing import NDArray
 from PIL import Image
 
 from svmem.errors import VideoError
 from svmem.frame import Size
+from svmem.images import flattened
 from svmem.video.hdr import HDR_TRANSFERS, tone_map
+from svmem.video.pyav import exact
 
 Turn = Image.Transpose | None
 
@@ -39,20 +44,17 @@ class DecodedPicture:
         self.size = self._turned((max(1, round(frame.width * pixel_aspect)), frame.height))
 
     def render(self, size: Size) -> Image.Image:
-        width, height = self._turned(size)
+        stored_size = self._turned(size)
         with self._lock:
             frame = _top_field(self._frame) if self._frame.interlaced_frame else self._frame
-            is_hdr = frame.color_trc in HDR_TRANSFERS
-            try:
-                converted = VideoReformatter().reformat(
-                    frame, width, height, "rgb48le" if is_hdr else "rgb24", interpolation=_FILTER, threads=1
-                )
-            except av.FFmpegError as error:
-                raise VideoError(
-                    f"the video's {frame.format.name} colours cannot be converted ({error.strerror})"
-                ) from None
-            pixels = converted.to_ndarray()
-        image = Image.fromarray(tone_map(pixels.view("uint16"), frame.color_trc) if is_hdr else pixels)
+            if frame.color_trc in HDR_TRANSFERS:
+                image = Image.fromarray(tone_map(_converted(frame, stored_size, "rgb48le"), frame.color_trc))
+            elif frame.format.has_palette or any(component.is_alpha for component in frame.format.components):
+                # Scaling first would blend in the colours that lie hidden under the transparent parts.
+                whole = Image.fromarray(_converted(frame, (frame.width, frame.height), "rgba"))
+                image = flattened(whole).resize(stored_size, Image.Resampling.BICUBIC)
+            else:
+                image = Image.fromarray(_converted(frame, stored_size, "rgb24"))
         return image if self._turn is None else image.transpose(self._turn)
 
     def _turned(self, size: Size) -> Size:
@@ -62,8 +64,8 @@ class DecodedPicture:
 class Geometry:
     """A stream's pixel shape and orientation, which may change on the way."""
 
-    def __init__(self, stream: VideoStream) -> None:
-        self._codec = stream.codec_context
+    def __init__(self, stream: VideoStream, codec: VideoCodecContext) -> None:
+        self._codec = codec
         self._first_codec_aspect = self._codec.sample_aspect_ratio
         # The container's word overrides the codec's, until the codec says something new.
         self._first_aspect = self._aspect = stream.sample_aspect_ratio
@@ -75,7 +77,14 @@ class Geometry:
             self._aspect = self._first_aspect if aspect == self._first_codec_aspect else aspect
         if (matrix := frame.side_data.get(Type.DISPLAYMATRIX)) is not None:
             self._turn = _nearest_turn(bytes(matrix))
-        return DecodedPicture(frame, self._aspect or Fraction(1), self._turn)
+        return DecodedPicture(frame, exact(self._aspect or 1), self._turn)
+
+
+def _converted(frame: VideoFrame, size: Size, colours: str) -> NDArray[Any]:
+    try:
+        return VideoReformatter().reformat(frame, *size, colours, interpolation=_FILTER, threads=1).to_ndarray()
+    except av.FFmpegError as error:
+        raise VideoError(f"the video's {frame.format.name} colours cannot be converted ({error.strerror})") from None
 
 
 def _nearest_turn(matrix: bytes) -> Turn:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
 from av.packet import Packet
+
+from svmem.video.feed import Pacing
 
 _STALE_SECONDS = 3.0
 _MOST_WAITING_BYTES = 64 << 20
@@ -18,15 +20,9 @@ _MOST_WAITING_BYTES = 64 << 20
 class Relay:
     """Reads on its own thread. When packets have waited too long, it skips ahead to the newest keyframe."""
 
-    def __init__(
-        self, time_base: Fraction, paced: bool, on_skip: Callable[[float], None], on_wait: Callable[[float], None]
-    ) -> None:
-        """`paced` holds each packet until its time, to play a file as if it were live.
-
-        The callbacks get the seconds skipped, and the seconds waited for a packet so far.
-        """
+    def __init__(self, time_base: Fraction, pacing: Pacing) -> None:
         self._seconds_per_tick = float(time_base)
-        self._paced, self._on_skip, self._on_wait = paced, on_skip, on_wait
+        self._pacing = pacing
         self._waiting: deque[tuple[float, Packet[Any]]] = deque()
         self._waiting_bytes = 0
         self._changed = threading.Condition()
@@ -41,7 +37,7 @@ class Relay:
             with self._changed:
                 since = time.monotonic()
                 while not self._changed.wait_for(lambda: self._waiting or self._finished, 1):
-                    self._on_wait(time.monotonic() - since)
+                    self._pacing.on_wait(time.monotonic() - since)
                 if not self._waiting:
                     return
                 packet = self._take()
@@ -58,7 +54,7 @@ class Relay:
         try:
             for packet in packets:
                 delay = 0.0
-                if self._paced and not packet.is_discard:
+                if self._pacing.realtime and not packet.is_discard:
                     seconds = (packet.pts or 0) * self._seconds_per_tick
                     start = time.monotonic() - seconds if start is None else start
                     delay = start + seconds - time.monotonic()
@@ -77,7 +73,7 @@ class Relay:
     def _skip_if_behind(self, incoming: Packet[Any]) -> None:
         stale = self._waiting and time.monotonic() - self._waiting[0][0] > _STALE_SECONDS
         if (stale and incoming.is_keyframe) or self._waiting_bytes > _MOST_WAITING_BYTES:
-            self._on_skip(((incoming.pts or 0) - (self._waiting[0][1].pts or 0)) * self._seconds_per_tick)
+            self._pacing.on_skip(((incoming.pts or 0) - (self._waiting[0][1].pts or 0)) * self._seconds_per_tick)
             self._waiting.clear()
             self._waiting_bytes = 0
 

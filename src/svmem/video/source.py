@@ -3,20 +3,24 @@
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import Union
+from typing import Any, Union
 
 from svmem.errors import InputError, VideoError
 from svmem.frame import Picture
 from svmem.video.address import Address, parse_address
-from svmem.video.container import DEFAULT_TIMEOUT, Container
-from svmem.video.file import sample_container
+from svmem.video.connect import connect
+from svmem.video.feed import Feed
 from svmem.video.fingerprint import digest_file, digest_parts, playlist_segments
 from svmem.video.folder import numbered_images, sample_images
+from svmem.video.logins import with_shared_login
 from svmem.video.sampling import Sampling
+from svmem.video.trust import Trust
+
+DEFAULT_TIMEOUT = 15.0
 
 SourceLike = Union[str, os.PathLike[str], Address, "Source"]
 
@@ -31,16 +35,21 @@ class Source:
         live: bool = False,
         realtime: bool = False,
         timeout: float = DEFAULT_TIMEOUT,
+        trust_cert: str | os.PathLike[str] | None = None,
     ) -> None:
-        """`live` says that a pipe comes from a camera, and `realtime` plays a file at its own pace, as if it did."""
+        """`live` says that a pipe comes from a camera, and `realtime` plays a file at its own pace, as if it did.
+
+        `trust_cert` is a file with the server's own certificate, or with its authority's.
+        """
         if not 0 < timeout < math.inf:
             raise InputError(f"the timeout must be above 0 seconds, not {timeout}")
-        self.address = source if isinstance(source, Address) else parse_address(os.fspath(source))
+        self.address = source if isinstance(source, Address) else addresses_of([source])[0]
         self.path, self.name = self.address.path, self.address.name
         self.is_live = live
         self.realtime = realtime
         self.timeout = timeout
-        self._opened: Container | None = None
+        self._trust = Trust() if trust_cert is None else Trust.from_file(Path(trust_cert))
+        self._opened: Feed | None = None
         self._images: list[Path] = []
         self._parts: list[Path] = []
         self._digests: dict[int, str] = {}
@@ -51,9 +60,9 @@ class Source:
         self.realtime = realtime and not self.is_live
         self.is_live |= realtime
 
-    def open(self) -> Container:
+    def open(self) -> Feed:
         opened, self._opened = self._opened, None
-        return opened or Container(self.address, self.timeout, self.is_live and not self.realtime)
+        return opened or connect(self.address, self._trust, self.timeout, self.is_live and not self.realtime)
 
     def samples(self, sampling: Sampling) -> Iterator[tuple[Fraction, Picture]]:
         """Each sample's time from the source's first frame, and its picture."""
@@ -61,8 +70,8 @@ class Source:
             if self._images:
                 yield from sample_images(self._images, sampling)
             else:
-                with closing(self.open()) as container:
-                    yield from sample_container(container, sampling)
+                with closing(self.open()) as feed:
+                    yield from feed.samples(sampling)
 
     def digest(self, length: int | None = None) -> str | None:
         """What identifies the source, or its beginning up to an earlier `length`."""
@@ -105,3 +114,16 @@ class Source:
             yield
         except OSError as error:
             raise VideoError(f"cannot read {self.name}: {error.strerror}") from error
+
+
+def addresses_of(sources: Iterable[str | os.PathLike[str]]) -> list[Address]:
+    """With the login in the environment given to the one that it is for."""
+    return with_shared_login([parse_address(os.fspath(source)) for source in sources])
+
+
+def open_sources(given: Iterable[SourceLike], **options: Any) -> list[Source]:
+    """Those that are not yet open get the options. None is sent a login before all have been looked at."""
+    given = list(given)
+    addresses = iter(addresses_of(one for one in given if not isinstance(one, Source | Address)))
+    located = [one if isinstance(one, Source | Address) else next(addresses) for one in given]
+    return [one if isinstance(one, Source) else Source(one, **options) for one in located]
