@@ -20,7 +20,7 @@ from svmem.video import Sampling, Source
 from svmem.vlm.prompt import LONGEST_SIDE, as_sent
 
 # Raise it whenever a change to svmem.video alters which pixels a sample has.
-_DECODING_VERSION = 1
+_DECODING_VERSION = 2
 
 
 class Clip:

@@ -52,6 +52,8 @@ def _end_in_decimals(names: Sequence[str]) -> bool:
 
 def _by_moment(folder: Path, names: Sequence[str]) -> list[int]:
     """The indices of the names, which are in the order of their numbers."""
+    if len(names) < 2:
+        return list(range(len(names)))
     moments = dates.read_dates(names)
     if not moments:
         if all(_DAY_AND_MONTH.fullmatch(name) for name in names):
