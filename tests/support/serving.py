@@ -26,9 +26,10 @@ def serving(*arguments, env=None, verify=True):
                 log += line
             with httpx.Client(base_url=found[1], timeout=180, verify=verify, trust_env=False) as client:
                 yield client
-        finally:
             process.terminate()
-        client.log = log + process.communicate(timeout=60)[0]
+            client.log = log + process.communicate(timeout=60)[0]
+        finally:
+            process.kill()
     assert process.returncode == 0 and "Traceback" not in client.log, client.log
 
 

@@ -86,7 +86,6 @@ def serve(
     with deferred_interrupts() as interruption, closing(Registry(folder, defaults, resolve_device(device))) as registry:
         registry.start(streams)
         note(f"Serving on {listener.url}" + ("" if output else "; nothing is saved without -o DIR"))
-        if not interruption.is_set():
-            listener.serve(registry, answerer)
+        listener.serve(registry, answerer, interruption)
     if answerer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
         os._exit(0)

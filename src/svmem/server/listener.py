@@ -3,6 +3,7 @@
 import os
 import socket
 import ssl
+import threading
 from pathlib import Path
 
 import uvicorn
@@ -41,8 +42,12 @@ class Listener:
         shown = f"[{host}]" if ":" in host else host
         self.url = f"{'https' if certificate else 'http'}://{shown}:{self._socket.getsockname()[1]}"
 
-    def serve(self, registry: Registry, answerer: Answerer) -> None:
-        """Until Ctrl-C or SIGTERM."""
+    def serve(self, registry: Registry, answerer: Answerer, stop: threading.Event) -> None:
+        """Until Ctrl-C or SIGTERM. `stop` carries one that came before uvicorn was listening for it."""
+
+        async def check_stop() -> None:
+            server.should_exit |= stop.is_set()
+
         config = uvicorn.Config(
             create_app(registry, answerer, self._token, lambda: server.should_exit),
             ssl_certfile=self._certificate,
@@ -50,6 +55,8 @@ class Listener:
             log_level="error",
             limit_concurrency=_MOST_CONNECTIONS,
             timeout_graceful_shutdown=3,
+            callback_notify=check_stop,
+            timeout_notify=0,
         )
         server: uvicorn.Server = uvicorn.Server(config)
         server.run([self._socket])
