@@ -24,6 +24,10 @@ class ModelError(SvmemError):
     """A model or server that cannot be loaded, reached or understood."""
 
 
+class NoAnswer(ModelError):
+    """A model that declined, or wrote nothing."""
+
+
 class StoreError(SvmemError):
     """A memory folder that cannot be read or written."""
 

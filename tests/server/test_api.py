@@ -28,6 +28,7 @@ def client():
         yield client
 
 
+@pytest.mark.torch
 def test_an_openai_client_talks_to_a_camera():
     with serving("--model", SMALL_MODEL) as client:
         client.post("/streams/door/frames", content=encode_jpeg(gate_sign("64", (320, 180))))
@@ -179,3 +180,10 @@ def test_a_token_over_tls(tmp_path, tool):
         session = client.post("/session", headers={"Authorization": "Bearer open-sesame"})
         assert client.get("/streams").status_code == 200
     assert "open-sesame" not in client.log + str(session.headers)
+
+
+def test_a_stop_that_comes_while_it_starts_is_not_lost():
+    for _ in range(3):
+        with serving("--selector", "fifo", env={"SVMEM_TOKEN": "slow to hash"}) as client:
+            pass
+        assert client.log.count("\n") == 1

@@ -16,7 +16,7 @@ def browser(tool):
 def test_watching_and_asking_on_a_phone(browser):
     markup = "<img src=x onerror=alert(1)>" + "w" * 90
     with (
-        scripted_server(lambda body: completion(markup)) as (url, _),
+        scripted_server(lambda body: completion(markup, finish="length")) as (url, _),
         serving("--selector", "fifo", "-k", 3, "--base-url", url) as client,
         browser.new_page(viewport={"width": 360, "height": 740}) as page,
     ):
@@ -34,6 +34,7 @@ def test_watching_and_asking_on_a_phone(browser):
         page.fill("#question", markup)
         page.press("#question", "Enter")
         expect(page.locator("article .asked, article .answer")).to_have_text([markup, markup])
+        expect(page.locator("article .cut")).to_contain_text("cut off")
         expect(page.locator("article img")).to_have_count(3)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert all(url.startswith((str(client.base_url), "data:")) for url in loaded)

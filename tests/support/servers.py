@@ -8,18 +8,22 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 
-def completion(text, **extra):
-    return 200, {"choices": [{"message": {"role": "assistant", "content": text}}], **extra}
+def completion(text, finish="stop", **extra):
+    return 200, {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish}], **extra}
 
 
 @contextmanager
 def scripted_server(respond, models=("only",)):
-    """Yields its URL and the (headers, body) of each chat request. `respond` gives a status and a body."""
+    """Yields its URL and the (headers, body) of each chat request.
+
+    `respond` gives a status and a body. An iterator as the body is sent as events.
+    """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -33,10 +37,17 @@ def scripted_server(respond, models=("only",)):
 
         def answer(self, status, body):
             self.send_response(status)
-            self.send_header("Content-Type", "text/html" if isinstance(body, str) else "application/json")
-            self.send_header("Retry-After-Ms", "1")
+            is_stream = isinstance(body, Iterator)
+            kind = "text/event-stream" if is_stream else "text/html" if isinstance(body, str) else "application/json"
+            self.send_header("Content-Type", kind)
+            self.send_header("Retry-After", "0")
             self.end_headers()
-            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+            with suppress(ConnectionError):
+                for part in body if is_stream else [body]:
+                    if not isinstance(part, bytes):
+                        text = part if isinstance(part, str) else json.dumps(part)
+                        part = (f"data: {text}\n\n" if is_stream else text).encode()
+                    self.wfile.write(part)
 
         def log_message(self, *_):
             pass

@@ -2,7 +2,8 @@ import pytest
 import torch
 from PIL import Image
 from support.cards import card
-from support.models import SMALL_MODEL, tiny_internvl, tiny_qwen3_vl
+from support.models import SMALL_MODEL
+from support.tiny_models import tiny_internvl, tiny_qwen3_vl
 
 from svmem import Frame, InputError, Memory, ModelError, load_model
 from svmem.frame import StillPicture
@@ -49,7 +50,8 @@ def test_the_newest_frame_goes_too():
         memory.add(image, time)
     answer = memory.ask("What is the gate number?", model=SMALL_MODEL, max_tokens=12)
     assert [frame.time for frame in answer.frames] == [memory.frames[0].time, 4]
-    assert "83" in answer.text
+    assert "83" in answer.text and not answer.cut
+    assert memory.ask("Describe the last frame in detail.", model=SMALL_MODEL, max_tokens=3).cut
 
 
 def test_shared_passes_give_the_log_probabilities_of_plain_calls():
@@ -72,7 +74,8 @@ def test_the_papers_architectures(tmp_path, build):
     assert len(inputs.get("image_grid_thw", inputs["pixel_values"])) == len(FRAMES)
     for frames, question in ((FRAMES, "What?"), (FRAMES, "And why?"), (FRAMES[1:], "What?"), ([], "What?")):
         parts = build_prompt(frames, question)
-        assert model.reply(parts, 8) == model.plain_reply(parts, 8) != ""
+        reply = model.reply(parts, 8)
+        assert reply == model.plain_reply(parts, 8) and reply.text and reply.cut
 
 
 def test_too_many_frames_are_refused_not_cut():

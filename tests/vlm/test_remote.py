@@ -29,11 +29,15 @@ def content_of(body):
     return [part["text"] for part in parts[::2]], images
 
 
+@pytest.mark.torch
 def test_a_real_server_reads_the_frames(tmp_path, svmem):
     write_video(tmp_path / "a.mp4", [gate_sign("29", (320, 180))] * 15)
     with transformers_server(SMALL_MODEL) as url:
         result = svmem("ask", "a.mp4", "What is the gate number?", "--base-url", url, "--model", SMALL_MODEL, "--json")
+        model, pieces = load_model(SMALL_MODEL, base_url=url), []
+        cut = model.answer(FRAMES[:1], "Describe this in detail.", max_tokens=6, on_text=pieces.append)
     assert "29" in json.loads(result.stdout)["answer"]
+    assert cut.cut and len(pieces) > 1 and "".join(pieces).strip() == cut.text
 
 
 def test_frames_go_in_order_each_behind_its_time():

@@ -61,7 +61,9 @@ def ask(
     answer = memory.ask(question, model=answerer, max_images=max_images, max_tokens=max_tokens)
     if as_json:
         frames = [{"time": frame.time, "clock": frame.clock} for frame in answer.frames]
-        say_json({"answer": answer.text, "frames": frames, "seen": memory.seen, "model": answerer.name})
+        say_json(
+            {"answer": answer.text, "cut": answer.cut, "frames": frames, "seen": memory.seen, "model": answerer.name}
+        )
     else:
         say_answer(answer)
 

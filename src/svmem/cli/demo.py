@@ -44,7 +44,7 @@ def demo(
     memory.save(folder / "memory")
     say(f"\nQuestion: {question}\n\nsvmem kept {len(memory.frames)} of {memory.seen} frames")
     say(f"  Frames: {listed_times(memory.frames)}")
-    say(f"  Answer: {memory.ask(question).text}")
+    say(f"  Answer: {memory.ask(question)}")
     say(f"  See {folder / 'memory' / store.CONTACT_SHEET}")
 
     chosen = set(evenly_spaced(memory.seen, memory.capacity))
@@ -55,7 +55,7 @@ def demo(
     say(f"\n{len(even)} evenly spaced frames\n  Frames: {listed_times(even)}")
     with activity("Answering from evenly spaced frames"):
         answer = load_model().answer(even, question)
-    say(f"  Answer: {answer.text}")
+    say(f"  Answer: {answer}")
     if not video and not any(int(frame.time) in sample_video.SIGN_SECONDS for frame in even):
         say("  They missed the sign.")
     say(f"  See {folder / 'evenly-spaced.jpg'}")

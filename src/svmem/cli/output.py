@@ -35,4 +35,6 @@ def listed_times(frames: Sequence[Frame]) -> str:
 
 def say_answer(answer: Answer) -> None:
     count = len(answer.frames)
-    say(f"{answer.text}\n\nFrom {count} frame{'s' * (count != 1)}: {listed_times(answer.frames)}")
+    say(f"{answer}\n\nFrom {count} frame{'s' * (count != 1)}: {listed_times(answer.frames)}")
+    if answer.cut:
+        note("The answer was cut off; allow a longer one with --max-tokens")

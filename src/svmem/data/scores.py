@@ -8,6 +8,7 @@ import safetensors.torch
 from svmem.data.question import Question
 from svmem.data.stream import Stream
 from svmem.hub import model_version
+from svmem.vlm.base import Reply
 from svmem.vlm.local import LocalModel
 from svmem.vlm.prompt import LONGEST_SIDE, as_sent, frame_captions, interleave
 from svmem.vlm.scoring import Query, Scorer
@@ -47,9 +48,9 @@ class CachedModel:
                 cache.put("scores", keys[query], json.dumps(scores).encode())
         return [json.loads(cache.read("scores", keys[query])) for query in queries]
 
-    def reply(self, stream: Stream, times: Sequence[float], prompt: str, max_tokens: int) -> str:
+    def reply(self, stream: Stream, times: Sequence[float], prompt: str, max_tokens: int) -> Reply:
         tokens = list(map(self.prepare(stream, times), times))
-        return "".join(self.model.reply_to_tokens(interleave(frame_captions(times), tokens, prompt), max_tokens))
+        return self.model.reply_to_tokens(interleave(frame_captions(times), tokens, prompt), max_tokens)
 
 
 def letter_query(question: Question) -> Query:

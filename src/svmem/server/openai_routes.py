@@ -72,13 +72,14 @@ def openai_routes(registry: Registry, answerer: Answerer) -> APIRouter:
             registry.get(body.model).memory,
             body.question,
             max_tokens,
-            on_text=lambda piece: loop.call_soon_threadsafe(pieces.put_nowait, piece),
+            on_text=(lambda piece: loop.call_soon_threadsafe(pieces.put_nowait, piece)) if body.stream else None,
         )
         answering = asyncio.wrap_future(job)
         head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": body.model}
         if not body.stream:
             answer = await answering
-            choice = {"index": 0, "message": {"role": "assistant", "content": answer.text}, "finish_reason": "stop"}
+            message = {"role": "assistant", "content": answer.text}
+            choice = {"index": 0, "message": message, "finish_reason": _finish_reason(answer)}
             return head | {"object": "chat.completion", "choices": [choice], "frames": _frames(answer)}
 
         answering.add_done_callback(lambda _: pieces.put_nowait(None))
@@ -101,10 +102,15 @@ async def _chunks(
         yield event({"content": piece})
         piece = await pieces.get()
     try:
-        yield event({}, "stop", frames=_frames(await answering))
+        answer = await answering
+        yield event({}, _finish_reason(answer), frames=_frames(answer))
     except SvmemError as error:
         yield f"data: {json.dumps({'error': {'message': str(error)}})}\n\n"
     yield "data: [DONE]\n\n"
+
+
+def _finish_reason(answer: Answer) -> str:
+    return "length" if answer.cut else "stop"
 
 
 def _frames(answer: Answer) -> list[dict[str, float | None]]:

@@ -52,6 +52,7 @@ class QuestionBody(BaseModel, extra="forbid"):
 
 class AnswerView(BaseModel):
     answer: str
+    cut: bool
     frames: list[FrameView]
 
 
@@ -111,7 +112,8 @@ def stream_routes(registry: Registry, answerer: Answerer, is_stopping: Callable[
         def shown(frame: Frame) -> FrameView:
             return FrameView(time=frame.time, clock=frame.clock, url=_thumbnail_url(frame) if body.thumbnails else None)
 
-        return AnswerView(answer=answer.text, frames=await run_in_threadpool(lambda: list(map(shown, answer.frames))))
+        frames = await run_in_threadpool(lambda: list(map(shown, answer.frames)))
+        return AnswerView(answer=answer.text, cut=answer.cut, frames=frames)
 
     @router.get("/{name}/events", response_class=StreamingResponse)
     def follow_stream(name: str) -> StreamingResponse:

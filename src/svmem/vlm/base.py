@@ -1,14 +1,28 @@
 """What every VideoLLM offers, whether it runs here or on a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from svmem.errors import InputError, ModelError
+from svmem.errors import InputError, NoAnswer
 from svmem.frame import Frame
 from svmem.vlm.prompt import Part, build_prompt, check_question
 
 DEFAULT_MAX_TOKENS = 256
+
+OnText = Callable[[str], object]
+"""Gets a reply piece by piece, as the model writes it."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    cut: bool = False
+
+    def checked(self, model: str) -> "Reply":
+        if not self.text.strip():
+            raise NoAnswer(f"{model} gave an empty reply; reword the question")
+        return Reply(self.text.strip(), self.cut)
 
 
 @dataclass(frozen=True)
@@ -16,20 +30,19 @@ class Answer:
     text: str
     frames: list[Frame]
     """The frames that were sent, oldest first."""
+    cut: bool = False
+    """Whether the model ran out of tokens before it had finished."""
 
     def __str__(self) -> str:
-        return self.text
+        return self.text + " [cut off]" * self.cut
 
 
 class VideoLLM(ABC):
     name: str
 
     @abstractmethod
-    def reply(self, parts: Sequence[Part], max_tokens: int) -> str:
+    def reply(self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None) -> Reply:
         """The greedy reply to one user message."""
-
-    def reply_in_pieces(self, parts: Sequence[Part], max_tokens: int) -> Iterator[str]:
-        yield self.reply(parts, max_tokens)
 
     def answer(
         self,
@@ -38,19 +51,25 @@ class VideoLLM(ABC):
         *,
         max_images: int | None = None,
         max_tokens: int = DEFAULT_MAX_TOKENS,
-        on_text: Callable[[str], object] | None = None,
+        on_text: OnText | None = None,
     ) -> Answer:
-        """`on_text` gets the reply piece by piece, as the model writes it."""
         check_question(question)
         for option, value in (("max_images", max_images), ("max_tokens", max_tokens)):
             if value is not None and value < 1:
                 raise InputError(f"{option} must be at least 1, not {value}")
         frames = sorted(frames, key=lambda frame: frame.time)
-        text = ""
-        for piece in self.reply_in_pieces(build_prompt(frames, question, max_images), max_tokens):
-            text += (piece := piece if text else piece.lstrip())
-            if piece and on_text:
-                on_text(piece)
-        if not text:
-            raise ModelError(f"{self.name} gave an empty reply; reword the question or allow it more tokens")
-        return Answer(text.rstrip(), frames)
+        parts = build_prompt(frames, question, max_images)
+        reply = self.reply(parts, max_tokens, on_text and _without_leading_space(on_text)).checked(self.name)
+        return Answer(reply.text, frames, reply.cut)
+
+
+def _without_leading_space(on_text: OnText) -> OnText:
+    has_begun = False
+
+    def pass_on(piece: str) -> None:
+        nonlocal has_begun
+        if piece := piece if has_begun else piece.lstrip():
+            has_begun = True
+            on_text(piece)
+
+    return pass_on

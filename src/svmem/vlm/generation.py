@@ -15,7 +15,7 @@ class Generator:
     def __init__(self, network: Any, end_of_text: int | None) -> None:
         self._network = network
         ends = network.generation_config.eos_token_id
-        self._ends = {end_of_text, *(ends if isinstance(ends, list) else [ends])}
+        self.ends = {end_of_text, *(ends if isinstance(ends, list) else [ends])}
         self._ids: list[int] | None = None
         self._frames: Sequence[VisualTokens] = ()
         self._cache: Any = None
@@ -45,7 +45,7 @@ class Generator:
             ).last_hidden_state
             position += len(step)
             token = int(self._network.get_output_embeddings()(hidden[0, -1]).argmax())
-            if token in self._ends:
+            if token in self.ends:
                 break
             reply.append(token)
             yield token

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 from PIL import Image
@@ -12,7 +12,7 @@ from svmem import graphs
 from svmem.errors import ModelError
 from svmem.hardware import resolve_device, torch_precision
 from svmem.hub import canonical_name, pretrained
-from svmem.vlm.base import VideoLLM
+from svmem.vlm.base import OnText, Reply, VideoLLM
 from svmem.vlm.generation import Generator
 from svmem.vlm.processor import FrameProcessor
 from svmem.vlm.prompt import Part
@@ -55,42 +55,48 @@ class LocalModel(VideoLLM):
         with self._lock:
             return visual_tokens(self.network, self.processor, image)
 
-    def reply(self, parts: Sequence[Part], max_tokens: int) -> str:
-        return "".join(self.reply_in_pieces(parts, max_tokens))
-
-    def reply_in_pieces(self, parts: Sequence[Part], max_tokens: int) -> Iterator[str]:
+    def reply(self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None) -> Reply:
         if not self.takes_visual_tokens:
-            return iter([self.plain_reply(parts, max_tokens)])
+            reply = self.plain_reply(parts, max_tokens)
+            if on_text:
+                on_text(reply.text)
+            return reply
         images = [part for part in parts if not isinstance(part, str)]
         if images:  # refuse too many before spending minutes on them
             self.check_length(len(images) * len(self._recall(images[0])["input_ids"]) + max_tokens, len(images))
         tokens = [part if isinstance(part, str) else self._recall(part) for part in parts]
-        return self.reply_to_tokens(tokens, max_tokens)
+        return self.reply_to_tokens(tokens, max_tokens, on_text)
 
-    def reply_to_tokens(self, parts: Sequence[str | VisualTokens], max_tokens: int) -> Iterator[str]:
+    def reply_to_tokens(
+        self, parts: Sequence[str | VisualTokens], max_tokens: int, on_text: OnText | None = None
+    ) -> Reply:
+        """It looks one token further, to tell an answer that ends at the limit from one that is cut."""
         with self._lock:
             ids, tail = split_prompt(self.processor, parts)
             frames, tail_ids = frames_of(parts), self.processor.tokenize(tail)
             self.check_length(len(ids) + len(tail_ids) + max_tokens, len(frames))
-            reply, text, sent = [], "", 0
-            for token in self._generator.generate(ids, frames, tail_ids, max_tokens):
-                reply.append(token)
-                text = self.processor.tokenizer.decode(reply, skip_special_tokens=True)
-                if not text.endswith("\ufffd"):  # or the next token completes a character
-                    yield text[sent:]
+            tokens, text, sent = [], "", 0
+            for token in self._generator.generate(ids, frames, tail_ids, max_tokens + 1):
+                tokens.append(token)
+                text = self.processor.tokenizer.decode(tokens[:max_tokens], skip_special_tokens=True)
+                if on_text and not text.endswith("\ufffd"):  # or the next token completes a character
+                    on_text(text[sent:])
                     sent = len(text)
-            yield text[sent:]
+            if on_text:
+                on_text(text[sent:])
+            return Reply(text, len(tokens) > max_tokens)
 
     @torch.inference_mode()
-    def plain_reply(self, parts: Sequence[Part], max_tokens: int) -> str:
+    def plain_reply(self, parts: Sequence[Part], max_tokens: int) -> Reply:
         """Through transformers' own `generate`, which suits any image-text model."""
         images = [part for part in parts if not isinstance(part, str)]
         with self._lock:
             inputs = self.processor(self.processor.render(parts), images).to(self.device, self.precision)
             length = inputs["input_ids"].shape[1]
             self.check_length(length + max_tokens, len(images))
-            output = self.network.generate(**inputs, do_sample=False, max_new_tokens=max_tokens)
-            return self.processor.tokenizer.decode(output[0, length:], skip_special_tokens=True)
+            tokens = self.network.generate(**inputs, do_sample=False, max_new_tokens=max_tokens + 1)[0, length:]
+            is_cut = len(tokens) > max_tokens and int(tokens[-1]) not in self._generator.ends
+            return Reply(self.processor.tokenizer.decode(tokens[:max_tokens], skip_special_tokens=True), is_cut)
 
     def _recall(self, image: Image.Image) -> VisualTokens:
         """Between two questions most of a memory stays the same."""

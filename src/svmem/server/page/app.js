@@ -140,6 +140,7 @@ async function ask(question) {
       body: JSON.stringify({ question, thumbnails: true }),
     });
     Object.assign(answer, { className: "answer", textContent: result.answer });
+    if (result.cut) article.append(element("p", "basis cut", "The answer was cut off at its length limit."));
     const evidence = element("div", "evidence");
     evidence.append(...result.frames.map(picture));
     article.append(element("p", "basis", `From these ${result.frames.length} frames`), evidence);
