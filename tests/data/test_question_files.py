@@ -103,6 +103,17 @@ def test_all_bad_rows_are_reported_at_once(tmp_path, gates):
         Dataset(write_rows(tmp_path / "q.jsonl", rows), gates.parent, Cache())
 
 
+def test_one_run_names_every_kind_of_bad_row_however_many_there_are_of_one(tmp_path, gates):
+    rows = [ROW | {"id": number, "video": f"{number}.mp4"} for number in range(30)]
+    path = write_rows(tmp_path / "q.jsonl", [*rows, ROW | {"ask_at": 500}, ROW | {"id": "x", "answer": "Coffee"}])
+    path.write_text(path.read_text() + "{broken\n" + json.dumps(ROW | {"id": "y", "evidence": "5-3"}))
+    streams = write_rows(tmp_path / "s.jsonl", [{"clips": ["a.mp4"], "ask_at": "soon"}])
+    with pytest.raises(InputError, match="35 problems") as refusal:
+        Dataset(path, gates.parent, Cache(), streams=streams)
+    for cause in ("0.mp4 does not", "line 31: the ask", "line 32: the answer", "line 33: not valid", "line 34", "soon"):
+        assert cause in str(refusal.value)
+
+
 def test_a_list_on_one_line_needs_no_ids(tmp_path):
     rows = [{"video": "a.mp4", "question": "Why?", "answer": "So"}] * 2
     assert [question.id for question in read(tmp_path / "q.json", json.dumps(rows).encode())] == ["1", "2"]

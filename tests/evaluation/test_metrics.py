@@ -41,8 +41,9 @@ def test_reading_a_verdict(reply, verdict):
 
 
 def test_intervals_resample_clips_not_questions():
-    assert estimate({(video, "s", 1, str(n)): video == "a" for video in "ab" for n in range(500)}) == (0.5, [0, 1])
-    assert estimate({("a", "s", 1, "q"): 1}) == (1, None)
+    mean, (low, high) = estimate({(video, "s", 1, str(n)): video < "d" for video in "abcdef" for n in range(500)})
+    assert mean == 0.5 and high - low > 0.6
+    assert estimate({(video, "s", 1, "q"): 1 for video in "abcd"}) == (1, None)
 
 
 def test_leads_are_paired_and_seeds_averaged():

@@ -4,23 +4,21 @@ import shutil
 from pathlib import Path
 
 import pytest
-import torch
-import transformers
 from support.cards import INPUTS
 from support.datasets import write_rows, write_scenes
 from support.models import SMALL_MODEL
 from support.servers import completion, scripted_server
 
-from svmem import InputError, Memory, load_model
+from svmem import InputError, Memory, ModelError, load_model
 from svmem.cache import Cache
 from svmem.catalog import ONLINE_NAMES
 from svmem.data.dataset import Dataset
+from svmem.errors import DataWarning
 from svmem.evaluation.metrics import summarise
 from svmem.evaluation.plan import DEFAULT_SCORER, Plan
 from svmem.evaluation.run import evaluate
 from svmem.video import Source
 from svmem.vlm import DEFAULT_MODEL
-from svmem.vlm.scoring import Scorer
 
 
 def streams_of(questions, videos=None):
@@ -69,12 +67,17 @@ def test_recall_on_the_test_streams(footage):
         assert recalls == pytest.approx(figures, abs=4 if name == "merge" else 0.1)
 
 
+@pytest.mark.torch
 def test_query_aware_selectors_find_the_sign(gates):
     results = results_of(streams_of(gates)[:1], "aks", "mllm-selector", "uniform", "oracle", "no-frames")
     assert [result["recall"] for result in results.values()] == [1, 1, 0.5, 1, 0]
 
 
+@pytest.mark.torch
 def test_clip_as_the_scorer(gates, tmp_path):
+    import torch
+    import transformers
+
     tiny = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
     torch.manual_seed(0)
     transformers.CLIPModel(transformers.CLIPConfig(text_config=tiny, vision_config=tiny)).save_pretrained(tmp_path)
@@ -84,7 +87,10 @@ def test_clip_as_the_scorer(gates, tmp_path):
     assert {len(record.frames) for record in records} == {4}
 
 
+@pytest.mark.torch
 def test_a_local_model_shares_passes_and_a_rerun_costs_nothing(gates, monkeypatch):
+    from svmem.vlm.scoring import Scorer
+
     passes = []
     read = Scorer._read
     monkeypatch.setattr(Scorer, "_read", lambda *arguments: passes.append(1) or read(*arguments))
@@ -109,6 +115,27 @@ def test_a_server_gets_k_frames_and_unparsed_replies_are_wrong(gates):
     assert [len(body["messages"][0]["content"]) for _, body in requests] == [2 * 4 + 1] * 4
 
 
+def test_an_empty_reply_is_neither_scored_nor_cached_and_a_cut_one_is_counted(gates):
+    silent_on = "?"
+
+    def respond(body):
+        is_silent = silent_on in body["messages"][0]["content"][-1]["text"]
+        return completion("") if is_silent else completion("(B), as the frames show", finish="length")
+
+    with scripted_server(respond) as (url, requests):
+        with pytest.raises(ModelError, match=r"no question was answered.*empty reply"):
+            results_of(streams_of(gates), "uniform", base_url=url)
+        silent_on = "gate"
+        with pytest.warns(DataWarning, match="leaves out 2 of 4 asks"):
+            partly = results_of(streams_of(gates), "uniform", base_url=url)["uniform"]
+        silent_on = "nothing"
+        requests.clear()
+        wholly = results_of(streams_of(gates), "uniform", base_url=url)["uniform"]
+    assert (partly["accuracy"], partly["unanswered"], partly["unparsed"], partly["cut"]) == (1, 2, 0, 2)
+    assert (wholly["accuracy"], wholly["unanswered"], len(requests)) == (0.75, 0, 2)
+
+
+@pytest.mark.torch
 def test_open_answers_go_to_a_judge_with_its_own_key(gates, tmp_path, monkeypatch):
     row = {"video": "a.mp4", "question": "What is the gate number?", "answer": "47", "evidence": "30-32"}
     streams = streams_of(write_rows(tmp_path / "q.jsonl", [row]), gates.parent)
@@ -140,7 +167,9 @@ def test_the_command_with_a_plugin_and_a_report(svmem, gates, tmp_path):
     assert report.count("data:image/png") == 3 and "data:image/jpeg" in report
     assert "<script" not in report and not re.search(r"https?://", report)
     assert "--overwrite" in svmem(*arguments, expect=1).stderr
-    assert "Sees the whole video" in svmem(*arguments[:-2], "--selectors", "fifo,uniform").stdout
+    shown = " ".join(svmem(*arguments[:-2], "--selectors", "fifo,uniform").stdout.split())
+    assert "Sees the whole video" in shown and "Fewer than 5 clips give no interval" in shown
+    assert "streamchat" not in shown + report and " to +" not in shown
 
 
 def test_a_saved_memory_never_imports_its_selector(svmem, tmp_path):
@@ -155,6 +184,7 @@ def test_a_saved_memory_never_imports_its_selector(svmem, tmp_path):
     assert json.loads(svmem(*watch, "--selector", "mine:Sharpest").stdout)["seen"] == 20
 
 
+@pytest.mark.torch
 def test_the_two_analyses(svmem, gates, tmp_path):
     known = write_rows(tmp_path / "known.jsonl", [{"video": "x", "question": "Which gate is it?", "answer": "1"}])
     arguments = ["--selectors", "merge,uniform", "-k", 3, "--ocr", "--trained-on", known, "--json", "-o", "out"]

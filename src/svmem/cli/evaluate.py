@@ -16,7 +16,7 @@ from svmem.cli.output import as_plain_text, note, say_json
 from svmem.errors import InputError, needs_extra
 from svmem.evaluation.metrics import Result, summarise
 from svmem.evaluation.plan import DEFAULT_SCORER, DEFAULT_SEEDS, NO_FRAMES, ORACLE, Plan
-from svmem.evaluation.table import FOOTNOTE, tables
+from svmem.evaluation.table import footnote, tables
 from svmem.selectors.offline import OFFLINE_RULES
 from svmem.vlm import DEFAULT_TIMEOUT
 from svmem.workers import open_workers
@@ -97,7 +97,7 @@ def evaluate(
 
     cache = Cache()
     with open_workers(ray, device, cache.folder) as workers:
-        dataset = Dataset(questions, videos, cache, workers)
+        dataset = Dataset(questions, videos, cache, workers, streams)
         played = dataset.listed_streams(streams) if streams else dataset.single_streams()
         played = run.narrow(played, options.listed(tracks), at_end)
         records = run.evaluate(played, plan, workers)
@@ -129,4 +129,4 @@ def _print_tables(results: list[Result]) -> None:
             for name, *cells in rows:
                 shown.add_row(f"  {name}", *cells)
         console.print(shown)
-    console.print(FOOTNOTE, style="dim", width=min(console.width, 100))
+    console.print(footnote(results), style="dim", width=min(console.width, 100))

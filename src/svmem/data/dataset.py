@@ -9,7 +9,7 @@ from pathlib import Path
 from svmem.cache import Cache
 from svmem.data import fields
 from svmem.data.clip import Clip
-from svmem.data.formats import read_questions
+from svmem.data.formats import gather_questions
 from svmem.data.preparation import check_readable, measure
 from svmem.data.problems import Problems
 from svmem.data.question import Question
@@ -24,7 +24,10 @@ _END_SLACK_SECONDS = 2
 
 
 class Dataset:
-    def __init__(self, questions: Path, videos: Path, cache: Cache, workers: Workers = IN_PROCESS) -> None:
+    def __init__(
+        self, questions: Path, videos: Path, cache: Cache, workers: Workers = IN_PROCESS, streams: Path | None = None
+    ) -> None:
+        """If a question is bad, the rows of `streams` are checked too, so that one run names them all."""
         if not videos.is_dir():
             raise InputError(f"the videos folder {videos} does not exist")
         self.cache = cache
@@ -34,10 +37,9 @@ class Dataset:
 
         problems = Problems()
         with activity("Checking the questions and videos"):
-            for question in read_questions(questions):
+            for question in gather_questions(questions, problems):
                 with problems.at(question.place):
                     self.questions.setdefault(self._clip(question.videos), []).append(question)
-        problems.raise_any()
         timed = [
             clip for clip, asked in self.questions.items() if any(q.evidence or q.ask_at is not None for q in asked)
         ]
@@ -48,6 +50,8 @@ class Dataset:
                     if clip in unreadable:
                         raise InputError(unreadable[clip])
                     _check_times(question, clip)
+        if problems and streams:
+            self._gather_streams(streams, problems)
         problems.raise_any()
 
     def single_streams(self) -> list[Stream]:
@@ -64,13 +68,7 @@ class Dataset:
         ]
 
     def listed_streams(self, path: Path) -> list[Stream]:
-        problems = Problems()
-        streams: dict[str, Stream] = {}
-        for row in read_rows(path, ("clips",)):
-            with problems.at(row.place):
-                stream = self._stream(row)
-                if streams.setdefault(stream.id, stream) is not stream:
-                    raise InputError(f"the id {stream.id!r} is used more than once")
+        streams = self._gather_streams(path, problems := Problems())
         problems.raise_any()
 
         asked = {ask.question.id for stream in streams.values() for ask in stream.asks}
@@ -84,6 +82,15 @@ class Dataset:
     def name_of(self, clip: Clip) -> str:
         inside = clip.path.is_relative_to(self._videos)
         return (clip.path.relative_to(self._videos) if inside else clip.path).as_posix()
+
+    def _gather_streams(self, path: Path, problems: Problems) -> dict[str, Stream]:
+        streams: dict[str, Stream] = {}
+        for row in read_rows(path, ("clips",), problems):
+            with problems.at(row.place):
+                stream = self._stream(row)
+                if streams.setdefault(stream.id, stream) is not stream:
+                    raise InputError(f"the id {stream.id!r} is used more than once")
+        return streams
 
     def _stream(self, row: Row) -> Stream:
         clips = [self._clip((fields.as_text(name),)) for name in fields.as_list(row["clips"])]

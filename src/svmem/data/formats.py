@@ -31,10 +31,16 @@ _RVS_PROMPT = "Answer the following open-ended question based on the video. {que
 
 
 def read_questions(path: Path) -> list[Question]:
-    rows = read_rows(path, ("video", "question", "answer"))
+    questions = gather_questions(path, problems := Problems())
+    problems.raise_any()
+    return questions
+
+
+def gather_questions(path: Path, problems: Problems) -> list[Question]:
+    """Those of the rows that are sound."""
+    rows = read_rows(path, ("video", "question", "answer"), problems)
     reader = _reader_for(path, rows)
-    problems, questions = Problems(), []
-    questionless = 0
+    questions, questionless = [], 0
     for row in rows:
         with problems.at(row.place):
             found = list(reader(row))
@@ -43,10 +49,8 @@ def read_questions(path: Path) -> list[Question]:
     counts = Counter(question.id for question in questions)
     for question in questions:
         if counts[question.id] > 1:
-            with problems.at(question.place):
-                raise InputError(f"the id {question.id!r} is used more than once")
-    problems.raise_any()
-    if not questions:
+            problems.add(question.place, f"the id {question.id!r} is used more than once")
+    if not (questions or problems):
         raise InputError(f"{path} has no questions on video that come with an answer")
     if questionless:
         message = f"{path}: left out {questionless:,} rows that are about still images or have no public answer"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from svmem.data.problems import Problems
 from svmem.errors import InputError
 from svmem.text_files import read_text
 
@@ -48,20 +49,21 @@ def field_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().lower())
 
 
-def read_rows(path: Path, headings: Collection[str]) -> list[Row]:
-    """`headings` tell a CSV file's header from any title above it."""
+def read_rows(path: Path, headings: Collection[str], problems: Problems) -> list[Row]:
+    """`headings` tell a CSV file's header from any title above it. A row that cannot be read goes to `problems`."""
     if path.suffix.lower() == ".parquet":
         rows = _parquet_rows(path)
     else:
         text = io.StringIO(read_text(path), newline=None).read()
         is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or text.lstrip()[:1] in ("[", "{")
-        rows = _json_rows(path, text) if is_json else _csv_rows(path, text, headings)
+        rows = _json_rows(path, text, problems) if is_json else _csv_rows(path, text, headings, problems)
     if not (found := [row for row in rows if row.fields]):
+        problems.raise_any()
         raise InputError(f"{path} has no rows")
     return found
 
 
-def _json_rows(path: Path, text: str) -> Iterator[Row]:
+def _json_rows(path: Path, text: str, problems: Problems) -> Iterator[Row]:
     """One object after another, whether or not a list encloses them."""
     decoder, between = json.JSONDecoder(), re.compile(r"[\s,\ufeff\x1a]*")
     opening = re.match(r"\s*\[", text)
@@ -73,14 +75,22 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
         try:
             record, position = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            raise InputError(f"{path} line {line}: not valid JSON ({error})") from None
+            problems.add(f"{path} line {line}", f"not valid JSON ({error.msg}, at line {error.lineno})")
+            # JSON Lines can go on at the next line, but in a list nothing says where the next row begins.
+            if opening or (position := text.find("\n{", position)) < 0:
+                return
+            continue
         items += 1  # a whole list may be on one line
-        yield Row.of(f"{path} line {line}" + (f", item {items}" if opening else ""), record)
+        place = f"{path} line {line}" + (f", item {items}" if opening else "")
+        if isinstance(record, dict):
+            yield Row.of(place, record)
+        else:
+            problems.add(place, f"expected an object with named fields, not {type(record).__name__}")
     if opening:
         raise InputError(f"{path} ends before its list is closed")
 
 
-def _csv_rows(path: Path, text: str, headings: Collection[str]) -> Iterator[Row]:
+def _csv_rows(path: Path, text: str, headings: Collection[str], problems: Problems) -> Iterator[Row]:
     lines = text.rstrip("\x1a").split("\n")
     skipped, delimiter, header = _find_header(path, lines, headings)
     if repeated := {name for name in header if name and header.count(name) > 1}:
@@ -91,12 +101,12 @@ def _csv_rows(path: Path, text: str, headings: Collection[str]) -> Iterator[Row]
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells[len(header) :]):
-                raise InputError(f"{place}: more cells than columns; put quotes around text that holds {delimiter!r}")
-            if [field_name(cell) for cell in cells] != header:
+                problems.add(place, f"more cells than columns; put quotes around text that holds {delimiter!r}")
+            elif [field_name(cell) for cell in cells] != header:
                 yield Row.of(place, {name: cell for name, cell in zip(header, cells, strict=False) if name})
             place = f"{path} line {skipped + 2 + reader.line_num}"
     except csv.Error as error:
-        raise InputError(f"{place}: not valid CSV ({error}); check its quotes") from None
+        problems.add(place, f"not valid CSV ({error}); check its quotes")
 
 
 def _find_header(path: Path, lines: list[str], headings: Collection[str]) -> tuple[int, str, list[str]]:

@@ -1,17 +1,19 @@
 """Putting questions to a VideoLLM that sees the selector's frames and nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from svmem.data.question import Question
 from svmem.data.stream import Stream
+from svmem.errors import NoAnswer
 from svmem.evaluation.judge import Judge
 from svmem.evaluation.letters import chosen_option
 from svmem.evaluation.plan import Plan
 from svmem.hub import model_version
 from svmem.vlm import DEFAULT_MAX_TOKENS, load_model
+from svmem.vlm.base import Reply
 from svmem.vlm.prompt import build_prompt
 
 if TYPE_CHECKING:
@@ -22,9 +24,12 @@ _CHOICE_TOKENS = 32
 
 @dataclass(frozen=True)
 class Grade:
-    reply: str
-    correct: bool
+    reply: str | None
+    correct: bool | None
     unparsed: bool = False
+    cut: bool = False
+    unanswered: str | None = None
+    """Why the model, or the judge, said nothing. That is not cached, and is neither right nor wrong."""
 
 
 @lru_cache(maxsize=1)
@@ -75,21 +80,26 @@ class Grader:
         return grades
 
     def _by_reply(self, stream: Stream, times: Sequence[float], question: Question) -> Grade:
+        try:
+            reply = self._reply(stream, times, question)
+            if question.options:
+                choice = chosen_option(reply.text, question.options)
+                return Grade(reply.text, choice == question.right_option, choice is None, reply.cut)
+            assert self._judge
+            verdict = self._judge.agrees(question, reply.text, stream.clips[0].cache)
+            return Grade(reply.text, bool(verdict), verdict is None, reply.cut)
+        except NoAnswer as error:
+            return Grade(None, None, unanswered=str(error))
+
+    def _reply(self, stream: Stream, times: Sequence[float], question: Question) -> Reply:
         max_tokens = _CHOICE_TOKENS if question.options else DEFAULT_MAX_TOKENS
 
-        def ask() -> str:
+        def ask() -> Reply:
             if self._local:
                 return self._local.reply(stream, times, question.prompt, max_tokens)
-            return self._model.reply(
-                build_prompt(stream.pictures(times), question.prompt, self._max_images), max_tokens
-            )
+            parts = build_prompt(stream.pictures(times), question.prompt, self._max_images)
+            return self._model.reply(parts, max_tokens)
 
-        cache = stream.clips[0].cache
         key = [self._version, stream.frames_key(times), question.prompt, self._max_images, max_tokens]
-        reply = cache.remember_json("replies", key, ask).strip()
-        if question.options:
-            choice = chosen_option(reply, question.options)
-            return Grade(reply, choice == question.right_option, unparsed=choice is None)
-        assert self._judge
-        verdict = self._judge.agrees(question, reply, cache) if reply else None
-        return Grade(reply, bool(verdict), unparsed=verdict is None)
+        cache = stream.clips[0].cache
+        return Reply(**cache.remember_json("answers", key, lambda: asdict(ask().checked(self._model.name))))

@@ -25,8 +25,11 @@ class Judge:
     def agrees(self, question: Question, prediction: str, cache: Cache) -> bool | None:
         """None if its reply holds no verdict."""
         prompt = _PROMPT.format(question=question.text, answer=question.answer, prediction=prediction)
-        key = [self._model.base_url, self._model.name, prompt]
-        return read_verdict(cache.remember_json("verdicts", key, lambda: self._model.reply([prompt], 64)))
+        model = self._model
+        key = [model.base_url, model.name, prompt]
+        return read_verdict(
+            cache.remember_json("rulings", key, lambda: model.reply([prompt], 64).checked(model.name).text)
+        )
 
 
 def read_verdict(reply: str) -> bool | None:

@@ -18,6 +18,8 @@ Outcomes = dict[tuple[str, str, float, str], float]
 """By (video, stream, ask time, question), averaged over seeds."""
 
 METRICS = {"recall": "held", "accuracy": "correct", "text_share": "text_share"}
+COUNTS = ("unparsed", "cut", "unanswered")
+FEWEST_CLIPS = 5
 _RESAMPLES = 4000
 
 
@@ -35,13 +37,14 @@ def outcomes(records: Iterable[Record], metric: str) -> Outcomes:
 
 
 def differences(ours: Outcomes, theirs: Outcomes) -> Outcomes:
-    return {ask: value - theirs[ask] for ask, value in ours.items()}
+    return {ask: value - theirs[ask] for ask, value in ours.items() if ask in theirs}
 
 
 def estimate(*tracks: Outcomes) -> tuple[float, list[float] | None]:
-    """The mean of the tracks' means, and its 95% interval. One clip alone gives no interval.
+    """The mean of the tracks' means, and its 95% interval.
 
-    Questions on a clip rise and fall together, and streams share clips, so whole clips are resampled.
+    Questions on a clip rise and fall together, and streams share clips, so whole clips are resampled. A few
+    clips often all agree, which would give a falsely narrow interval, so they get none.
     """
     clips = {video: number for number, video in enumerate(sorted({ask[0] for track in tracks for ask in track}))}
     sums, counts = np.zeros((2, len(clips), len(tracks)))
@@ -50,7 +53,7 @@ def estimate(*tracks: Outcomes) -> tuple[float, list[float] | None]:
             sums[clips[video], column] += value
             counts[clips[video], column] += 1
     mean = float((sums.sum(axis=0) / counts.sum(axis=0)).mean())
-    if len(clips) < 2:
+    if len(clips) < FEWEST_CLIPS:
         return mean, None
     draws = np.random.default_rng(0).multinomial(len(clips), [1 / len(clips)] * len(clips), _RESAMPLES)
     draws = draws[(draws @ counts).all(axis=1)]
@@ -71,14 +74,15 @@ def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Resul
             result[metric] = None
             if ours := outcomes(cell, metric):
                 result[metric], result[f"{metric}_interval"] = estimate(ours)
-                lead = estimate(differences(ours, outcomes(cells[track, capacity, REFERENCE], metric)))
+                paired = differences(ours, outcomes(cells[track, capacity, REFERENCE], metric))
+                lead = estimate(paired) if paired else (None, None)
                 result[f"{metric}_lead"], result[f"{metric}_lead_interval"] = lead
         for split in ("kind", "novelty"):
             parts = grouped((record for record in cell if getattr(record, split)), attrgetter(split))
             if parts:
                 result[f"by_{split}"] = {label: _means(part) for label, part in sorted(parts.items())}
-        if result["accuracy"] is not None:
-            result["unparsed"] = sum(record.unparsed for record in cell)
+        if any(record.correct is not None or record.unanswered for record in cell):
+            result |= {count: sum(bool(getattr(record, count)) for record in cell) for count in COUNTS}
         results.append(result)
     return results
 

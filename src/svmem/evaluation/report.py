@@ -9,7 +9,7 @@ from svmem.data.stream import Stream
 from svmem.evaluation.metrics import METRICS, Result, grouped, outcomes
 from svmem.evaluation.plots import Bin, plot
 from svmem.evaluation.run import Record
-from svmem.evaluation.table import FOOTNOTE, Table, tables
+from svmem.evaluation.table import Table, footnote, tables
 from svmem.timecode import format_time
 
 SWEPT_BUDGETS = (4, 8, 16, 32, 64)
@@ -34,7 +34,7 @@ def render_report(
     return "\n".join(
         [
             '<!doctype html><html lang="en"><meta charset="utf-8"><title>svmem eval</title>',
-            f"<style>{_STYLE}</style><h1>svmem eval</h1><p>{escape(FOOTNOTE)}</p>",
+            f"<style>{_STYLE}</style><h1>svmem eval</h1><p>{escape(footnote(results))}</p>",
             '<div class="tables">',
             *map(_table, tables(results)),
             "</div>",

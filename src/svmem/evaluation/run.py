@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +10,7 @@ from functools import partial
 from svmem.catalog import create_any_selector, encoder_for
 from svmem.data.preparation import cache_features
 from svmem.data.stream import Stream
-from svmem.errors import InputError
+from svmem.errors import DataWarning, InputError, ModelError
 from svmem.evaluation.grading import load_grader
 from svmem.evaluation.plan import ORACLE, Plan
 from svmem.evaluation.replay import CONTROL, Replay, Times, group_of, seeds_of
@@ -35,6 +36,8 @@ class Record:
     reply: str | None = None
     correct: bool | None = None
     unparsed: bool = False
+    cut: bool = False
+    unanswered: str | None = None
     text_share: float | None = None
     novelty: str | None = None
 
@@ -64,7 +67,13 @@ def evaluate(streams: Sequence[Stream], plan: Plan, workers: Workers = IN_PROCES
     for encoder in _encoders(plan):  # first, as streams share clips
         cache_features((clip for stream in streams for clip in stream.clips), encoder, plan.device, workers)
     with activity("Evaluating streams") as update:
-        return list(itertools.chain(*workers.map(partial(_evaluate_stream, plan), streams, update)))
+        records = list(itertools.chain(*workers.map(partial(_evaluate_stream, plan), streams, update)))
+    if reasons := [record.unanswered for record in records if record.unanswered]:
+        if len(reasons) == len(records):
+            raise ModelError(f"no question was answered: {reasons[0]}")
+        message = f"accuracy leaves out {len(reasons):,} of {len(records):,} asks, which the next run puts again"
+        warnings.warn(f"{message}: {reasons[0]}", DataWarning, stacklevel=1)
+    return records
 
 
 def _encoders(plan: Plan) -> list[str]:
@@ -112,8 +121,7 @@ def _grade(stream: Stream, plan: Plan, records: list[Record]) -> None:
     for times, sharing in by_memory.items():
         grades = grader.grade(stream, times, list(dict.fromkeys(questions[record.question] for record in sharing)))
         for record in sharing:
-            grade = grades[questions[record.question]]
-            record.reply, record.correct, record.unparsed = grade.reply, grade.correct, grade.unparsed
+            vars(record).update(vars(grades[questions[record.question]]))
 
 
 def _check_measurable(streams: Sequence[Stream], plan: Plan) -> None:

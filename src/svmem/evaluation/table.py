@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from svmem.evaluation.metrics import METRICS, Result
+from svmem.evaluation.metrics import COUNTS, FEWEST_CLIPS, METRICS, Result
 from svmem.evaluation.plan import REFERENCE
 from svmem.evaluation.replay import GROUPS
 
-FOOTNOTE = (
-    f"In percent. A lead is in points over {REFERENCE}, with its paired 95% interval over source clips. "
-    "mllm-selector is an approximation, and streamchat holds more than K frames between questions."
-)
+_SELECTOR_NOTES = {
+    "mllm-selector": "mllm-selector is an approximation.",
+    "streamchat": "streamchat holds more than K frames between questions.",
+}
 
 
 @dataclass(frozen=True)
@@ -25,27 +25,32 @@ def tables(results: Sequence[Result]) -> list[Table]:
     made = []
     for track, capacity in dict.fromkeys((result["track"], result["k"]) for result in results):
         shown = [result for result in results if (result["track"], result["k"]) == (track, capacity)]
-        metrics = [metric for metric in METRICS if shown[0][metric] is not None]
-        counts_unparsed = any(result.get("unparsed") for result in shown)
+        metrics = [metric for metric in METRICS if any(result[metric] is not None for result in shown)]
+        counts = [count for count in COUNTS if any(result.get(count) for result in shown)]
         header = ["selector", *(heading for metric in metrics for heading in (metric.replace("_", " "), "lead"))]
         groups: dict[str, list[list[str]]] = {group: [] for group in GROUPS}
         for result in shown:
-            cells = [cell for metric in metrics for cell in (f"{100 * result[metric]:.1f}", _lead(result, metric))]
-            groups[result["group"]].append(
-                [result["selector"], *cells, *[str(result.get("unparsed"))] * counts_unparsed]
-            )
+            cells = [cell for metric in metrics for cell in _cells(result, metric)]
+            groups[result["group"]].append([result["selector"], *cells, *(str(result[count]) for count in counts)])
         title = f"{track}, K = {capacity}: {shown[0]['questions']:,} asks on {shown[0]['clips']:,} clips"
-        made.append(
-            Table(title, header + ["unparsed"] * counts_unparsed, {k: rows for k, rows in groups.items() if rows})
-        )
+        made.append(Table(title, header + counts, {k: rows for k, rows in groups.items() if rows}))
     return made
+
+
+def footnote(results: Sequence[Result]) -> str:
+    notes = [f"In percent. A lead is in points over {REFERENCE}, with its paired 95% interval over source clips."]
+    if any(result["clips"] < FEWEST_CLIPS for result in results):
+        notes.append(f"Fewer than {FEWEST_CLIPS} clips give no interval, and a lead on so few may be chance.")
+    notes += [note for name, note in _SELECTOR_NOTES.items() if any(result["selector"] == name for result in results)]
+    return " ".join(notes)
 
 
 def format_lead(lead: float, interval: Sequence[float] | None) -> str:
     return f"{100 * lead:+.1f}" + (f" ({100 * interval[0]:+.1f} to {100 * interval[1]:+.1f})" if interval else "")
 
 
-def _lead(result: Result, metric: str) -> str:
-    if result["selector"] == REFERENCE:
-        return ""
-    return format_lead(result[f"{metric}_lead"], result[f"{metric}_lead_interval"])
+def _cells(result: Result, metric: str) -> tuple[str, str]:
+    if result[metric] is None:
+        return "", ""
+    lead = None if result["selector"] == REFERENCE else result[f"{metric}_lead"]
+    return f"{100 * result[metric]:.1f}", "" if lead is None else format_lead(lead, result[f"{metric}_lead_interval"])
