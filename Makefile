@@ -3,18 +3,15 @@ VENV ?= .venv
 FOOTAGE ?= ../shared/footage
 BIN := $(VENV)/bin
 
-# Without an NVIDIA GPU, PyPI's Linux build of PyTorch would bring 3 GB of CUDA for nothing.
-ifeq ($(shell uname -s)$(shell command -v nvidia-smi),Linux)
-TORCH ?= torch==2.13.0 --retries 1 --extra-index-url https://download.pytorch.org/whl/cpu
-else
-TORCH ?= torch
-endif
+NEWEST ?= 3.13
+TORCH ?= 'torch>=2.9,<3'
 
 # The shell gets these through its environment, so that quotes and $ in them stay text.
 unexport VIDEO QUESTION
 demo: export DEMO_VIDEO := $(value VIDEO)
 demo: export DEMO_QUESTION := $(value QUESTION)
 
+PYTEST_ENV := PATH="$$PATH:$(abspath $(VENV))/tools/bin" OMP_NUM_THREADS=1
 SPEED := watch frame fixed_camera start question
 benchmark = for name in $(1); do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
 # Each library has its own cap on the instruction set. AVX2 in place of AVX2_VNNI is an older laptop.
@@ -22,18 +19,22 @@ LAPTOP_ISA ?= AVX2_VNNI
 LAPTOP := ONEDNN_MAX_CPU_ISA=$(LAPTOP_ISA) ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
 	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512-SKX
 
-.PHONY: demo test test-tools bench
+.PHONY: demo test test-tools test-install-newest bench
 
 demo: $(VENV)/.demo
 	@$(BIN)/svmem demo --video="$$DEMO_VIDEO" --question="$$DEMO_QUESTION"
 
 test:
-	$(MAKE) --jobs=2 test-tools $(VENV)/.dev
+	$(MAKE) --jobs=3 test-tools $(VENV)/.dev test-install-newest
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m compileall -q src
-	PATH="$$PATH:$(abspath $(VENV))/tools/bin" OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	$(PYTEST_ENV) $(BIN)/pytest -n 2 --dist loadfile
+	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 3 --dist loadfile
+
+test-install-newest:
+	scripts/install_without_torch.sh $(NEWEST) $(VENV)-newest
 
 test-tools:
 	scripts/install_test_tools.sh "$(abspath $(VENV))/tools"
@@ -47,6 +48,13 @@ bench: $(VENV)/.dev
 $(VENV)/.torch:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmem needs Python 3.11 or later; name one with PYTHON=")'
 	$(PYTHON) -m venv $(VENV)
+# Without an NVIDIA GPU, PyPI's Linux build of PyTorch brings 3 GB of CUDA for nothing. It is the last resort, after
+# a wheel that pip has at hand and PyTorch's own build for the CPU.
+ifeq ($(shell uname -s)$(shell command -v nvidia-smi),Linux)
+	@$(BIN)/pip install --quiet --no-deps --no-index $(TORCH) 2>/dev/null \
+		|| $(BIN)/pip install --quiet --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu $(TORCH) \
+		|| echo "No CPU build of PyTorch could be had; taking PyPI's."
+endif
 	$(BIN)/pip install --quiet $(TORCH)
 	@touch $@
 

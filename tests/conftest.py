@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -11,6 +12,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 FOOTAGE = Path(__file__).parents[2] / "shared" / "footage"
+
+HAS_TORCH = importlib.util.find_spec("torch") is not None
+collect_ignore = [] if HAS_TORCH else ["training", "test_encoder.py", "vlm/test_local.py", "workers/test_cluster.py"]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("torch") and not HAS_TORCH:
+        pytest.skip("needs PyTorch")
 
 
 @pytest.fixture(scope="session", autouse=True)

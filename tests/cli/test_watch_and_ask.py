@@ -93,6 +93,7 @@ def test_help_loads_no_torch(svmem):
     assert "svmem.memory" in imports and " torch\n" not in imports
 
 
+@pytest.mark.torch
 def test_a_number_shown_for_three_seconds_in_five_minutes_of_footage(svmem, tmp_path, footage):
     images = []
     Memory(1, "fifo").watch(footage / "ego-garden-at-dusk.mp4", on_frame=lambda frame: images.append(frame.image))
@@ -103,6 +104,7 @@ def test_a_number_shown_for_three_seconds_in_five_minutes_of_footage(svmem, tmp_
     assert any(172 <= frame["time"] < 175 for frame in result["frames"])
 
 
+@pytest.mark.torch
 def test_the_demo(svmem, tmp_path):
     ours, evenly_spaced = svmem("demo").stdout.partition("Question:")[2].split("evenly spaced frames")
     assert "47" in ours.partition("Answer:")[2].splitlines()[0]

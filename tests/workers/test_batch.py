@@ -1,3 +1,4 @@
+import importlib.util
 import json
 import os
 import shutil
@@ -97,12 +98,15 @@ def test_what_counts_as_a_video(videos):
     assert "does not exist" in outcomes["gone.mp4"].error and "pipe" in outcomes["pipe.mp4"].error
 
 
+NEEDS_RAY = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs Ray")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["videos/a.mp4", "-o", "out"], "is not a folder"),
         (["videos", "-o", "videos"], "must be another folder"),
-        (["videos", "-o", "out", "--ray", "user:secret@127.0.0.1:1"], "HOST:PORT"),
+        pytest.param(["videos", "-o", "out", "--ray", "user:secret@127.0.0.1:1"], "HOST:PORT", marks=NEEDS_RAY),
     ],
 )
 def test_bad_arguments(svmem, videos, tmp_path, arguments, cause):
