@@ -13,7 +13,7 @@ from support.web import behind_login, file, status, web_server
 
 from svmem import Memory, Source, VideoError, VideoWarning
 from svmem.frame import encode_jpeg
-from svmem.video import demuxer, web_feeds
+from svmem.video import container, demuxer, web_feeds
 from svmem.video.jpegs import split_jpegs
 
 pytestmark = pytest.mark.filterwarnings("error::svmem.VideoWarning")
@@ -199,3 +199,12 @@ def test_a_webcam_between_frames_is_not_lost_but_a_dead_one_is(tmp_path, monkeyp
     monkeypatch.setattr(demuxer, "open_input", lambda *_, **__: WebcamOnMacOS(av.open(path), frames=0))
     with pytest.raises(VideoError, match="timed out"):
         Source("webcam", timeout=0.3)
+
+
+def test_a_live_mp4_is_opened_afresh_before_its_index_grows_large(monkeypatch, tmp_path):
+    options = {"options": {"g": "5", "bf": "0"}, "container_options": {"movflags": "empty_moov+frag_every_frame"}}
+    endless = file(write_video(tmp_path / "a.mp4", cards(9), **options).read_bytes(), length=False, seconds=9)
+    monkeypatch.setattr(container, "_MOST_LIVE_MP4_PACKETS", 15)
+    with web_server({"/": endless}) as server:
+        memory = Memory(64, "fifo").watch(Source(server.url, live=True), until=4)
+    assert len(server.requests) >= 2 and memory.seen >= 3 and memory.health.outages == 0

@@ -31,6 +31,8 @@ _PACKETS_COUNTED = 100
 # A camera may send this much of the past at once, to a client that has just come.
 _LONGEST_BURST_SECONDS = 60.0
 _FASTEST_FRAME_RATE = 60
+# FFmpeg indexes every frame of an MP4, also of one without end: 400 MB a day, until it is opened afresh.
+_MOST_LIVE_MP4_PACKETS = 100_000
 
 
 class Container:
@@ -41,7 +43,7 @@ class Container:
         self.name = demuxer.address.name
         self._flags = Flags(self._input.format.flags)
         self._video_packets = 0
-        self._is_cut = False
+        self._is_cut = self.is_spent = False
         try:
             self.stream = self._main_stream(count=live is False)
             self.codec = decoder_of(self.stream)
@@ -104,7 +106,11 @@ class Container:
     def packets(self) -> Iterator[Packet[Any]]:
         """The video's packets, up to the end or to damage that the demuxer cannot pass."""
         stamps_on_arrival = self.is_live and not self._has_stamps
+        wears_out = self.is_live and self._demuxer.address.is_remote and "mp4" in self._input.format.name
         for arrival, packet in self._demuxer.packets(self.stream):
+            if wears_out and packet.is_keyframe and self._video_packets >= _MOST_LIVE_MP4_PACKETS:
+                self.is_spent = True
+                return
             self._video_packets += 1
             self._is_cut = packet.is_corrupt
             if stamps_on_arrival:

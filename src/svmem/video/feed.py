@@ -28,6 +28,8 @@ class Feed(ABC):
     """When a live feed's first frame came, on the monotonic clock, if that was before it was asked for."""
     is_complete = False
     """Set once what seemed live has turned out to be a recording, and has ended."""
+    is_spent = False
+    """Set if a live feed has ended itself, to be opened afresh at once."""
 
     @abstractmethod
     def samples(self, sampling: Sampling, pacing: Pacing | None = None) -> Samples:

@@ -41,6 +41,10 @@ class Health:
         self.problem = problem
 
 
+class _Spent(Exception):
+    """A connection that is to be renewed, which is no outage."""
+
+
 def retry_delays() -> Iterator[float]:
     yield from (0.5, 1, 2, 4, 8)
     while True:
@@ -70,6 +74,9 @@ def follow(
                 delays, connected_once = retry_delays(), True
                 yield Sample(frame)
             return
+        except _Spent:
+            gc.collect()
+            continue
         except VideoError as error:
             if not (connected_once and source.address.is_remote):
                 raise
@@ -117,5 +124,7 @@ def _connection(
             if (lost := now - seconds - clock_offset) > _LONGEST_DELAY_SECONDS + backlog:
                 start, clock_offset = start + round(lost * sampling.fps) / sampling.fps, now - seconds
             yield Frame(start + seconds, picture, clock=clock_offset + seconds)
+        if feed.is_spent:
+            raise _Spent
         if source.address.is_remote and not (source.realtime or feed.is_complete):
             raise VideoError(f"{source.name} ended the stream")

@@ -37,7 +37,7 @@ class Sampler(Feed):
 
         if last_time is None or (self.is_live and container.failure):
             raise container.failure or container.unreadable("no frame could be decoded")
-        self.is_complete = container.reached_stated_end
+        self.is_complete, self.is_spent = container.reached_stated_end, container.is_spent
         if not self.is_live and container.ended_early:
             _warn(f"{container.name} ends early, after {format_time(float(last_time))}; kept what could be read")
         elif not self.is_live and (decoder.damaged or container.has_gaps):
