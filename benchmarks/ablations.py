@@ -7,14 +7,14 @@ import dataclasses
 from pathlib import Path
 
 from benchmarks.common import dataset, parser, streams_of
-from svmem.agent.checkpoint import load_agent, save_agent
-from svmem.agent.network import Network
-from svmem.evaluation.metrics import summarise
-from svmem.evaluation.plan import Plan
-from svmem.evaluation.run import evaluate, narrow
-from svmem.evaluation.table import format_lead
-from svmem.training.recipe import read_recipe
-from svmem.training.run import train
+from svmem.lab.evaluation.metrics import summarise
+from svmem.lab.evaluation.plan import Plan
+from svmem.lab.evaluation.run import evaluate, narrow
+from svmem.lab.evaluation.table import format_lead
+from svmem.lab.training.recipe import read_recipe
+from svmem.lab.training.run import train
+from svmem.selectors.agent.checkpoint import load_agent, save_agent
+from svmem.selectors.agent.network import Network
 
 SMALL, LARGE = (f"HuggingFaceTB/SmolVLM2-{size}-Video-Instruct" for size in ("256M", "500M"))
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import TRACKS, dataset, parser, streams_of
-from svmem.evaluation.metrics import differences, estimate, grouped, outcomes
-from svmem.evaluation.plan import Plan
-from svmem.evaluation.run import evaluate
-from svmem.evaluation.table import format_lead
+from svmem.lab.evaluation.metrics import differences, estimate, grouped, outcomes
+from svmem.lab.evaluation.plan import Plan
+from svmem.lab.evaluation.run import evaluate
+from svmem.lab.evaluation.table import format_lead
 
 
 def compare(name, ours, theirs):
@@ -35,9 +35,9 @@ def records_of(selector, streams):
 
 def cross_validate(footage, runs):
     """Each question is judged by the agent that never trained on its clip. The VideoLLM phase is left out."""
-    from svmem.training.episodes import split
-    from svmem.training.recipe import read_recipe
-    from svmem.training.run import train
+    from svmem.lab.training.episodes import split
+    from svmem.lab.training.recipe import read_recipe
+    from svmem.lab.training.run import train
 
     questions, streams, recipe = (
         dataset(footage, "train").questions,

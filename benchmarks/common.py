@@ -13,9 +13,9 @@ from statistics import median
 import httpx2 as httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from svmem.cache import Cache
-from svmem.data.dataset import Dataset
-from svmem.evaluation.run import narrow
+from svmem.common.cache import Cache
+from svmem.lab.data.dataset import Dataset
+from svmem.lab.evaluation.run import narrow
 
 TRACKS = ("single", "playlist", "idle")
 SVMEM = [sys.executable, "-m", "svmem"]

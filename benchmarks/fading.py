@@ -10,9 +10,9 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.common import dataset, parser
-from svmem.catalog import create_selector
-from svmem.data.stream import Stream
-from svmem.encoder import load_encoder
+from svmem.lab.data.stream import Stream
+from svmem.models.encoder import load_encoder
+from svmem.selectors.catalog import create_selector
 
 HOUR, DAY = 3600, 86400
 AGES = {"last hour": HOUR, "rest of the last day": DAY, "earlier": np.inf}

@@ -15,10 +15,10 @@ from benchmarks.common import parser, report, timed
 from benchmarks.paper_preset import EagerEncoder, paper_agent
 from benchmarks.videos import arrays_of, moving_video
 from svmem import Memory
-from svmem.catalog import create_selector
-from svmem.encoder import load_encoder, thumbnail
 from svmem.frame import StillPicture
-from svmem.hub import model_file
+from svmem.models.encoder import load_encoder, thumbnail
+from svmem.models.hub import model_file
+from svmem.selectors.catalog import create_selector
 
 CAPACITY, ROUNDS, FRAMES_IN_A_ROUND = 16, 5, 8
 

@@ -12,9 +12,9 @@ import torch
 from benchmarks.common import parser, report, rounds
 from benchmarks.videos import moving_video
 from svmem import Source
-from svmem.encoder import load_encoder, thumbnail
-from svmem.encoder.base import LARGEST_BATCH
-from svmem.video import Sampling
+from svmem.models.encoder import load_encoder, thumbnail
+from svmem.models.encoder.base import LARGEST_BATCH
+from svmem.sources import Sampling
 
 
 def main(footage):

@@ -3,11 +3,11 @@
 import torch
 from transformers import AutoModel
 
-from svmem.agent.config import AgentConfig
-from svmem.agent.network import Network
-from svmem.agent.selector import Agent
-from svmem.encoder.base import PIXEL_MEAN, PIXEL_STD, Encoder
-from svmem.training.policy import Policy, TorchKernels
+from svmem.lab.training.policy import Policy, TorchKernels
+from svmem.models.encoder.base import PIXEL_MEAN, PIXEL_STD, Encoder
+from svmem.selectors.agent.config import AgentConfig
+from svmem.selectors.agent.network import Network
+from svmem.selectors.agent.selector import Agent
 
 
 class EagerEncoder(Encoder):

@@ -15,14 +15,14 @@ import numpy as np
 from benchmarks import small_changes
 from benchmarks.common import TRACKS, dataset, parser
 from svmem import Memory
-from svmem.cache import Cache
-from svmem.data.clip import Clip
-from svmem.encoder import DEFAULT_ENCODER, load_encoder
-from svmem.encoder.openvino_encoder import OpenVinoEncoder
-from svmem.evaluation.metrics import summarise
-from svmem.evaluation.plan import Plan
-from svmem.evaluation.run import evaluate, narrow
-from svmem.hub import model_file
+from svmem.common.cache import Cache
+from svmem.lab.data.clip import Clip
+from svmem.lab.evaluation.metrics import summarise
+from svmem.lab.evaluation.plan import Plan
+from svmem.lab.evaluation.run import evaluate, narrow
+from svmem.models.encoder import DEFAULT_ENCODER, load_encoder
+from svmem.models.encoder.openvino_encoder import OpenVinoEncoder
+from svmem.models.hub import model_file
 
 BACKGROUNDS = 8
 CHANGES = [(small_changes.caption, 0.03), *((small_changes.person, share) for share in (0.03, 0.06, 0.12))]
@@ -32,8 +32,8 @@ CHANGES = [(small_changes.caption, 0.03), *((small_changes.person, share) for sh
 def without_shortcuts():
     config = json.loads(model_file(DEFAULT_ENCODER, "config.json").read_bytes())
     with (
-        patch("svmem.encoder._load", return_value=OpenVinoEncoder(DEFAULT_ENCODER, config, int8=False)),
-        patch("svmem.encoder.reuse.looks_the_same", return_value=False),
+        patch("svmem.models.encoder._load", return_value=OpenVinoEncoder(DEFAULT_ENCODER, config, int8=False)),
+        patch("svmem.models.encoder.reuse.looks_the_same", return_value=False),
     ):
         yield
 

@@ -7,12 +7,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import dataset, parser, report, timed
-from svmem.cache import Cache
-from svmem.catalog import ONLINE_NAMES
-from svmem.encoder import load_encoder
-from svmem.evaluation.metrics import summarise
-from svmem.evaluation.plan import Plan
-from svmem.evaluation.run import evaluate
+from svmem.common.cache import Cache
+from svmem.lab.evaluation.metrics import summarise
+from svmem.lab.evaluation.plan import Plan
+from svmem.lab.evaluation.run import evaluate
+from svmem.models.encoder import load_encoder
+from svmem.selectors.catalog import ONLINE_NAMES
 
 
 def main(footage):

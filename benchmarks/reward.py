@@ -11,13 +11,13 @@ import numpy as np
 import torch
 
 from benchmarks.common import dataset, parser, report, timed
-from svmem.cache import Cache
-from svmem.hardware import torch_precision
-from svmem.training.recipe import Grpo
-from svmem.training.reward import load_reward_model, vlm_reward
-from svmem.vlm.local import LocalModel
-from svmem.vlm.prompt import build_prompt
-from svmem.workers import IN_PROCESS
+from svmem.asking.prompt import build_prompt
+from svmem.common.cache import Cache
+from svmem.lab.training.recipe import Grpo
+from svmem.lab.training.reward import load_reward_model, vlm_reward
+from svmem.lab.workers import IN_PROCESS
+from svmem.models.hardware import torch_precision
+from svmem.models.vlm.local import LocalModel
 
 ROLLOUTS, QUESTIONS, CAPACITY, POOL, PLAIN_CALLS = 32, 4, 16, 32, 3
 

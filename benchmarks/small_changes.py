@@ -4,7 +4,7 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw
 
-from svmem.drawing import font
+from svmem.common.drawing import font
 
 SIZE, SECONDS, EVENT = (640, 360), 45, range(37, 40)
 _NOISE_LEVELS = 3

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from svmem.video import Sampling, Source
+from svmem.sources import Sampling, Source
 
 DATA = Path(__file__).with_name("data")
 MOVING_CLIPS = ["freestyle-ski-jumps.mp4", "cockatoo-close-up.mp4", "highway-dashcam.mp4", "strawberry-smoothie.mp4"]

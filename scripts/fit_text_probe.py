@@ -2,7 +2,7 @@
 
 It learns from random words drawn over frames of the training videos, so it needs no labels:
 
-    python scripts/fit_text_probe.py QUESTIONS VIDEOS src/svmem/encoder/text_probe.safetensors
+    python scripts/fit_text_probe.py QUESTIONS VIDEOS src/svmem/models/encoder/text_probe.safetensors
 """
 
 import random
@@ -17,10 +17,10 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from svmem.cache import Cache
-from svmem.data.dataset import Dataset
-from svmem.encoder import load_encoder, thumbnail
+from svmem.common.cache import Cache
 from svmem.frame import StillPicture
+from svmem.lab.data.dataset import Dataset
+from svmem.models.encoder import load_encoder, thumbnail
 
 GRID = 16
 PICTURES_PER_BACKGROUND = 5

@@ -1,6 +1,6 @@
 """Measure the range of each input channel of DINOv2-small's matrix products, which its int8 graph is built from.
 
-python scripts/measure_activation_ranges.py QUESTIONS VIDEOS src/svmem/encoder/activation_ranges.safetensors
+python scripts/measure_activation_ranges.py QUESTIONS VIDEOS src/svmem/models/encoder/activation_ranges.safetensors
 """
 
 import json
@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from svmem.cache import Cache
-from svmem.data.dataset import Dataset
-from svmem.encoder import DEFAULT_ENCODER, INPUT_SIDE, thumbnail
-from svmem.encoder.openvino_encoder import build_graph
-from svmem.graphs.dinov2 import in_floats
-from svmem.graphs.runtime import openvino
-from svmem.hub import model_file
+from svmem.common.cache import Cache
+from svmem.lab.data.dataset import Dataset
+from svmem.models.encoder import DEFAULT_ENCODER, INPUT_SIDE, thumbnail
+from svmem.models.encoder.openvino_encoder import build_graph
+from svmem.models.graphs.dinov2 import in_floats
+from svmem.models.graphs.runtime import openvino
+from svmem.models.hub import model_file
 
 FRAMES_PER_CLIP = 3
 # Clipping a value costs far more than rounding it coarsely, and other footage will reach further.

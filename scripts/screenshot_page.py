@@ -11,7 +11,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import server
-from svmem import Memory, sample_video
+from svmem import Memory
+from svmem.lab import sample_video
 
 SIZES = [{"width": 1280, "height": 800}, {"width": 390, "height": 800}]
 

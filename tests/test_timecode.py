@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from svmem import InputError
-from svmem.timecode import format_time, parse_time
+from svmem.common.timecode import format_time, parse_time
 
 
 @pytest.mark.parametrize("text", ["90", "90.0", "1:30", "01:30", "0:01:30", "90s", "1m30s", "1.5m", " 1 min 30 s "])

@@ -2,11 +2,11 @@
 
 from svmem.errors import InputError, ModelError, StoreError, SvmemError, VideoError, VideoWarning
 from svmem.frame import Frame
-from svmem.memory import Memory
-from svmem.recorder import Recorder
+from svmem.memory.memory import Memory
+from svmem.memory.recorder import Recorder
+from svmem.models.vlm import Answer, load_model
 from svmem.selectors import Observation, Selector
-from svmem.video import Source
-from svmem.vlm import Answer, load_model
+from svmem.sources import Source
 
 __all__ = [
     "Answer",

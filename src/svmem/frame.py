@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from svmem.common.images import as_shown
 from svmem.errors import InputError
-from svmem.images import as_shown
 from svmem.limits import MAX_KEPT_SIDE, MAX_SOURCE_PIXELS
 
 Pixels = NDArray[np.uint8]

@@ -11,7 +11,7 @@ from support.cards import INPUTS, read_second, write_video
 from support.servers import completion, scripted_server
 
 from svmem import Memory
-from svmem.sample_video import gate_sign
+from svmem.lab.sample_video import gate_sign
 
 PLAIN = INPUTS / "plain_2997.mp4"
 
@@ -90,7 +90,7 @@ def test_at_reads_nothing_later_and_the_answer_stays_text(svmem):
 
 def test_help_loads_no_torch(svmem):
     imports = svmem("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "svmem.memory" in imports and " torch\n" not in imports
+    assert "svmem.memory.memory" in imports and " torch\n" not in imports
 
 
 @pytest.mark.torch

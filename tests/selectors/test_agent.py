@@ -9,11 +9,11 @@ from skimage import data
 from support.features import kept
 
 from svmem import Memory
-from svmem.agent.checkpoint import PACKAGED, load_agent
-from svmem.catalog import create_selector
-from svmem.encoder import load_encoder, thumbnail
 from svmem.frame import StillPicture
-from svmem.sample_video import gate_sign
+from svmem.lab.sample_video import gate_sign
+from svmem.models.encoder import load_encoder, thumbnail
+from svmem.selectors.agent.checkpoint import PACKAGED, load_agent
+from svmem.selectors.catalog import create_selector
 
 
 def observe(images):

@@ -16,7 +16,7 @@ from support.serving import push, serving
 
 from svmem import Memory
 from svmem.frame import encode_jpeg
-from svmem.sample_video import gate_sign
+from svmem.lab.sample_video import gate_sign
 
 FIFO = ("--selector", "fifo", "-k", 3)
 

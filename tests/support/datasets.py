@@ -6,7 +6,7 @@ from PIL import Image
 from skimage import data
 
 from support.cards import write_video
-from svmem.sample_video import gate_sign
+from svmem.lab.sample_video import gate_sign
 
 SIZE = (160, 96)
 

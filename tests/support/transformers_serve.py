@@ -6,7 +6,7 @@ import transformers
 from transformers.cli.transformers import main
 from transformers.utils import is_torchvision_available
 
-from svmem.vlm.processor import load_processor
+from svmem.models.vlm.processor import load_processor
 
 
 def load_without_video(name, **_):

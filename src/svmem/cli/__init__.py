@@ -20,8 +20,8 @@ from svmem.cli.output import note
 from svmem.cli.serve import serve
 from svmem.cli.train import train
 from svmem.cli.watch import watch
+from svmem.common.progress import show_progress
 from svmem.errors import SvmemError, VideoWarning
-from svmem.progress import show_progress
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(watch)

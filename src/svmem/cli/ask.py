@@ -6,17 +6,17 @@ from typing import Annotated
 
 import typer
 
-from svmem import store
+from svmem.asking.prompt import check_question
 from svmem.cli import options
 from svmem.cli.output import say_answer, say_json
+from svmem.common.timecode import parse_time
 from svmem.errors import InputError
-from svmem.opening import open_memory
-from svmem.timecode import parse_time
-from svmem.video import Sampling, Source, open_sources
-from svmem.video.address import parse_address
-from svmem.video.source import addresses_of
-from svmem.vlm import DEFAULT_MAX_TOKENS, DEFAULT_TIMEOUT, load_model
-from svmem.vlm.prompt import check_question
+from svmem.memory import store
+from svmem.memory.opening import open_memory
+from svmem.models.vlm import DEFAULT_MAX_TOKENS, DEFAULT_TIMEOUT, load_model
+from svmem.sources import Sampling, Source, open_sources
+from svmem.sources.address import parse_address
+from svmem.sources.source import addresses_of
 
 
 def ask(

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from svmem.batch import Batch, Outcome, watch_all
 from svmem.cli import options
 from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import note, say, say_json
 from svmem.errors import InputError
-from svmem.opening import open_memory
-from svmem.video import Sampling
-from svmem.video.listing import list_videos
-from svmem.workers import open_workers
+from svmem.lab.batch import Batch, Outcome, watch_all
+from svmem.lab.workers import open_workers
+from svmem.memory.opening import open_memory
+from svmem.sources import Sampling
+from svmem.sources.listing import list_videos
 
 
 def batch(

@@ -6,18 +6,19 @@ from typing import Annotated
 
 import typer
 
-from svmem import sample_video, store
+from svmem.asking.prompt import check_question
 from svmem.cli.output import listed_times, say
+from svmem.common.progress import activity
+from svmem.common.timecode import format_time
 from svmem.errors import InputError
 from svmem.frame import Frame
-from svmem.memory import Memory
-from svmem.progress import activity
+from svmem.lab import sample_video
+from svmem.memory import store
+from svmem.memory.memory import Memory
+from svmem.memory.store.contact_sheet import contact_sheet
+from svmem.models.vlm import load_model
 from svmem.selectors.offline.uniform import evenly_spaced
-from svmem.store.contact_sheet import contact_sheet
-from svmem.timecode import format_time
-from svmem.video import Sampling, Source
-from svmem.vlm import load_model
-from svmem.vlm.prompt import check_question
+from svmem.sources import Sampling, Source
 
 
 def demo(

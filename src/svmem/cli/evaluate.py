@@ -9,17 +9,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from svmem.cache import Cache
-from svmem.catalog import ONLINE_NAMES
 from svmem.cli import options
 from svmem.cli.output import as_plain_text, note, say_json
+from svmem.common.cache import Cache
 from svmem.errors import InputError, needs_extra
-from svmem.evaluation.metrics import Result, summarise
-from svmem.evaluation.plan import DEFAULT_SCORER, DEFAULT_SEEDS, NO_FRAMES, ORACLE, Plan
-from svmem.evaluation.table import footnote, tables
+from svmem.lab.evaluation.metrics import Result, summarise
+from svmem.lab.evaluation.plan import DEFAULT_SCORER, DEFAULT_SEEDS, NO_FRAMES, ORACLE, Plan
+from svmem.lab.evaluation.table import footnote, tables
+from svmem.lab.workers import open_workers
+from svmem.models.vlm import DEFAULT_TIMEOUT
+from svmem.selectors.catalog import ONLINE_NAMES
 from svmem.selectors.offline import OFFLINE_RULES
-from svmem.vlm import DEFAULT_TIMEOUT
-from svmem.workers import open_workers
 
 _SETS = {"online": ONLINE_NAMES, "all": [*ONLINE_NAMES, *OFFLINE_RULES, NO_FRAMES, ORACLE]}
 
@@ -63,10 +63,10 @@ def evaluate(
     with needs_extra("eval"):
         import sklearn  # noqa: F401 (missed now, not an hour in)
 
-        from svmem.data.dataset import Dataset
-        from svmem.data.formats import read_questions
-        from svmem.evaluation import analyses, run
-        from svmem.evaluation import results as files
+        from svmem.lab.data.dataset import Dataset
+        from svmem.lab.data.formats import read_questions
+        from svmem.lab.evaluation import analyses, run
+        from svmem.lab.evaluation import results as files
 
     if not all(budget.isdecimal() for budget in options.listed(budgets) or [""]):
         raise InputError(f"-k takes whole numbers such as 16 or 4,8,16, not {budgets!r}")

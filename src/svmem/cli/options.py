@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from svmem.catalog import AGENT, ONLINE_NAMES
-from svmem.encoder import DEFAULT_ENCODER
-from svmem.memory import DEFAULT_CAPACITY
-from svmem.vlm import DEFAULT_MODEL
+from svmem.memory.memory import DEFAULT_CAPACITY
+from svmem.models.encoder import DEFAULT_ENCODER
+from svmem.models.vlm import DEFAULT_MODEL
+from svmem.selectors.catalog import AGENT, ONLINE_NAMES
 
 Capacity = Annotated[
     int | None,

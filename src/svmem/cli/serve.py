@@ -12,14 +12,14 @@ from svmem.cli import options
 from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import note
 from svmem.cli.signals import deferred_interrupts
-from svmem.encoder import load_encoder
+from svmem.common.timecode import parse_horizon
 from svmem.errors import InputError, needs_extra
-from svmem.hardware import resolve_device
-from svmem.opening import open_memory
-from svmem.timecode import parse_horizon
-from svmem.video import Sampling
-from svmem.video.source import DEFAULT_TIMEOUT as DEFAULT_SOURCE_TIMEOUT
-from svmem.vlm import DEFAULT_TIMEOUT, load_model
+from svmem.memory.opening import open_memory
+from svmem.models.encoder import load_encoder
+from svmem.models.hardware import resolve_device
+from svmem.models.vlm import DEFAULT_TIMEOUT, load_model
+from svmem.sources import Sampling
+from svmem.sources.source import DEFAULT_TIMEOUT as DEFAULT_SOURCE_TIMEOUT
 
 
 def serve(
@@ -52,10 +52,10 @@ def serve(
 ) -> None:
     """Hold several streams, and answer about them over HTTP and on a web page."""
     with needs_extra("serve"):
-        from svmem.server.answering import Answerer
-        from svmem.server.config import StreamConfig, configured_streams
         from svmem.server.listener import Listener
-        from svmem.server.registry import Registry
+        from svmem.service.answering import Answerer
+        from svmem.service.config import StreamConfig, configured_streams
+        from svmem.service.registry import Registry
 
     return_freed_pictures()
     if not source_timeout > 0:

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from svmem.cache import Cache
 from svmem.cli import options
 from svmem.cli.output import note, say, say_json
+from svmem.common.cache import Cache
 from svmem.errors import needs_extra
-from svmem.hardware import resolve_device
-from svmem.workers import open_workers
+from svmem.lab.workers import open_workers
+from svmem.models.hardware import resolve_device
 
 
 def train(
@@ -30,14 +30,14 @@ def train(
 ) -> None:
     """Train an agent on videos and questions. Run it again to go on after a stop."""
     with needs_extra("train"):
-        from svmem.data.dataset import Dataset
-        from svmem.training.recipe import read_recipe
+        from svmem.lab.data.dataset import Dataset
+        from svmem.lab.training.recipe import read_recipe
 
     settings, cache, device = read_recipe(recipe), Cache(), resolve_device(device)
     with open_workers(ray, device, cache.folder) as workers:
         dataset = Dataset(questions, videos, cache, workers)
         with needs_extra("train"):  # after the checks, as PyTorch is slow to import
-            from svmem.training import run
+            from svmem.lab.training import run
 
         summaries = run.train(dataset.questions, settings, output, options.listed(stages), init, device, workers)
     if as_json:

@@ -6,18 +6,18 @@ from typing import Annotated
 
 import typer
 
-from svmem import store
 from svmem.cli import options
 from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import listed_times, note, say, say_json
 from svmem.cli.signals import deferred_interrupts
+from svmem.common.timecode import parse_horizon, parse_time
 from svmem.errors import InputError
-from svmem.memory import Memory
-from svmem.opening import open_memory
-from svmem.recorder import DEFAULT_SAVE_SECONDS, FILE_SAVE_SECONDS, Recorder
-from svmem.timecode import parse_horizon, parse_time
-from svmem.video import Sampling, open_sources
-from svmem.video.source import DEFAULT_TIMEOUT
+from svmem.memory import store
+from svmem.memory.memory import Memory
+from svmem.memory.opening import open_memory
+from svmem.memory.recorder import DEFAULT_SAVE_SECONDS, FILE_SAVE_SECONDS, Recorder
+from svmem.sources import Sampling, open_sources
+from svmem.sources.source import DEFAULT_TIMEOUT
 
 
 def watch(

@@ -1,6 +1,6 @@
 """Strictly online rules: from a frame's features to "discard" or "replace slot k"."""
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
 from svmem.selectors.coverage import Coverage
 from svmem.selectors.fifo import Fifo

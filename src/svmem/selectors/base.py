@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from svmem.errors import InputError
 from svmem.limits import MAX_CAPACITY
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 
 State = dict[str, NDArray[Any]]
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
 
 Floats = NDArray[np.float64]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
 from svmem.selectors.fading import faded_time
 

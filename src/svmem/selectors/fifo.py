@@ -1,6 +1,6 @@
 """The newest K frames."""
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
 
 

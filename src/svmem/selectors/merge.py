@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors import fading
 from svmem.selectors.clusters import SCORE_TIE, ClusterSelector, Floats, ward_costs
 from svmem.selectors.coverage import least_missed

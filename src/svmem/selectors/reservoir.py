@@ -2,7 +2,7 @@
 
 import random
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
 
 

@@ -13,14 +13,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from svmem.errors import InputError, ModelError, SvmemError
-from svmem.server.answering import Answerer
 from svmem.server.api_page import render_api_page
 from svmem.server.guard import COOKIE, Guard, session_of
 from svmem.server.metrics import create_metrics
 from svmem.server.openai_routes import openai_routes
 from svmem.server.refusal import Refusal
-from svmem.server.registry import Registry
 from svmem.server.stream_routes import stream_routes
+from svmem.service.answering import Answerer
+from svmem.service.registry import Registry
 
 _PAGE = Path(__file__).with_name("page")
 _SESSION_SECONDS = 365 * 86400

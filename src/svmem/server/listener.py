@@ -9,10 +9,10 @@ from pathlib import Path
 import uvicorn
 
 from svmem.errors import InputError
-from svmem.server.answering import Answerer
 from svmem.server.app import create_app
 from svmem.server.guard import is_loopback
-from svmem.server.registry import Registry
+from svmem.service.answering import Answerer
+from svmem.service.registry import Registry
 
 TOKEN_VARIABLE = "SVMEM_TOKEN"
 _MOST_CONNECTIONS = 256

@@ -6,9 +6,9 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from svmem.server.answering import Answerer
-from svmem.server.registry import Registry
-from svmem.server.stream import Stream
+from svmem.service.answering import Answerer
+from svmem.service.registry import Registry
+from svmem.service.stream import Stream
 
 _PER_STREAM: list[tuple[type[CounterMetricFamily | GaugeMetricFamily], str, str, Callable[[Stream], float]]] = [
     (CounterMetricFamily, "frames_seen", "Samples that the selector saw.", lambda stream: stream.memory.seen),

@@ -13,9 +13,9 @@ from pydantic import BaseModel, PositiveInt
 
 from svmem.errors import InputError, SvmemError
 from svmem.limits import MAX_ANSWER_TOKENS
-from svmem.server.answering import Answerer
-from svmem.server.registry import Registry
-from svmem.vlm import DEFAULT_MAX_TOKENS, Answer
+from svmem.models.vlm import DEFAULT_MAX_TOKENS, Answer
+from svmem.service.answering import Answerer
+from svmem.service.registry import Registry
 
 
 class ContentPart(BaseModel):

@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field
 
 from svmem.frame import Frame, encode_jpeg
 from svmem.limits import MAX_ANSWER_TOKENS
-from svmem.server.answering import Answerer
+from svmem.models.vlm import DEFAULT_MAX_TOKENS
 from svmem.server.refusal import Refusal
-from svmem.server.registry import Registry
-from svmem.server.stream import Stream, decode_upload
-from svmem.vlm import DEFAULT_MAX_TOKENS
+from svmem.service.answering import Answerer
+from svmem.service.registry import Registry
+from svmem.service.stream import Stream, decode_upload
 
 _POLL_SECONDS, _KEEP_ALIVE_POLLS = 0.2, 75
 _THUMBNAIL_SIDE = 320

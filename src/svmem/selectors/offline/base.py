@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.base import checked_capacity
 
 Scores = NDArray[np.float32]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.offline.base import OfflineSelector
 from svmem.selectors.offline.uniform import evenly_spaced
 

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.offline.base import OfflineSelector
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from svmem.observation import Observation
+from svmem.models.observation import Observation
 from svmem.selectors.offline.base import OfflineSelector
 
 

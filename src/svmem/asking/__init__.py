@@ -1,0 +1,1 @@
+"""From a question to evidence, a prompt and an answer."""

@@ -1,0 +1,75 @@
+"""The message to a VideoLLM: each frame as a still image behind its true time, then the question.
+
+Video inputs are avoided on purpose. Their processors resample frames, blend them in pairs or
+drop their times, each in its own way.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TypeVar
+
+from PIL import Image
+
+from svmem.common.drawing import labelled_grid
+from svmem.common.timecode import format_clock, format_time
+from svmem.errors import InputError
+from svmem.frame import Frame, fit_within
+from svmem.limits import MAX_QUESTION_CHARACTERS
+
+Part = str | Image.Image
+T = TypeVar("T")
+
+LONGEST_SIDE = 1024
+_SHEET_SIDE = 2048
+# The words that SmolVLM2 was trained on, which other models read as well.
+_CAPTION = "Frame from {}"
+_INTRODUCTION = "Here are frames of a video, from the oldest to the newest.\n"
+
+
+def check_question(question: str) -> None:
+    if not isinstance(question, str) or not question.strip():
+        raise InputError("the question is empty")
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise InputError(f"the question has {len(question):,} characters; the limit is {MAX_QUESTION_CHARACTERS:,}")
+    if any("\ud800" <= character <= "\udfff" for character in question):
+        raise InputError("the question is not valid UTF-8; check the terminal's encoding")
+
+
+def build_prompt(frames: Sequence[Frame], question: str, max_images: int | None = None) -> list[Part]:
+    labels = time_labels([frame.time for frame in frames])
+    clocks = ["" if frame.clock is None else f" (clock time {format_clock(frame.clock)})" for frame in frames]
+    full_labels = [label + clock for label, clock in zip(labels, clocks, strict=True)]
+    if max_images is None or len(frames) <= max_images:
+        return interleave(list(map(_CAPTION.format, full_labels)), [as_sent(frame) for frame in frames], question)
+
+    captions, sheets = [], []
+    for number in range(max_images):
+        span = slice(number * len(frames) // max_images, (number + 1) * len(frames) // max_images)
+        cell_side = min(LONGEST_SIDE, _SHEET_SIDE // math.ceil(math.sqrt(len(labels[span]))))
+        captions.append(f"Frames from {', '.join(full_labels[span])}, left to right, each under its time")
+        sheets.append(labelled_grid(frames[span], labels[span], cell_side))
+    return interleave(captions, sheets, question)
+
+
+def interleave(captions: Sequence[str], images: Sequence[T], question: str) -> list[str | T]:
+    parts: list[str | T] = []
+    for caption, image in zip(captions, images, strict=True):
+        parts += [f"{'' if parts else _INTRODUCTION}\n{caption}:", image]
+    return [*parts, f"\n\n{question}" if parts else question]
+
+
+def frame_captions(times: Sequence[float]) -> list[str]:
+    return list(map(_CAPTION.format, time_labels(times)))
+
+
+def time_labels(times: Sequence[float]) -> list[str]:
+    """In whole seconds, or as finely as it takes to tell the frames apart."""
+    for decimals in range(4):
+        labels = [format_time(time, decimals) for time in times]
+        if len(set(labels)) == len(labels):
+            break
+    return labels
+
+
+def as_sent(frame: Frame) -> Image.Image:
+    return frame.image.resize(fit_within(frame.image.size, LONGEST_SIDE), Image.Resampling.LANCZOS)

@@ -1,0 +1,1 @@
+"""Data sets, evaluation, training, and the workers that they are spread over."""

@@ -1,0 +1,136 @@
+"""Questions joined to their videos, with everything checked before any long work."""
+
+import dataclasses
+import os
+import unicodedata
+import warnings
+from pathlib import Path
+
+from svmem.common.cache import Cache
+from svmem.common.progress import activity
+from svmem.errors import DataWarning, InputError
+from svmem.lab.data import fields
+from svmem.lab.data.clip import Clip
+from svmem.lab.data.formats import gather_questions
+from svmem.lab.data.preparation import check_readable, measure
+from svmem.lab.data.problems import Problems
+from svmem.lab.data.question import Question
+from svmem.lab.data.rows import Row, read_rows
+from svmem.lab.data.stream import Ask, Stream
+from svmem.lab.workers import IN_PROCESS, Workers
+
+# Published times are rounded, and may pass the last frame by this much.
+_END_SLACK_SECONDS = 2
+
+
+class Dataset:
+    def __init__(
+        self, questions: Path, videos: Path, cache: Cache, workers: Workers = IN_PROCESS, streams: Path | None = None
+    ) -> None:
+        """If a question is bad, the rows of `streams` are checked too, so that one run names them all."""
+        if not videos.is_dir():
+            raise InputError(f"the videos folder {videos} does not exist")
+        self.cache = cache
+        self.questions: dict[Clip, list[Question]] = {}
+        self._videos, self._workers = videos, workers
+        self._clips: dict[Path, Clip] = {}
+
+        problems = Problems()
+        with activity("Checking the questions and videos"):
+            for question in gather_questions(questions, problems):
+                with problems.at(question.place):
+                    self.questions.setdefault(self._clip(question.videos), []).append(question)
+        timed = [
+            clip for clip, asked in self.questions.items() if any(q.evidence or q.ask_at is not None for q in asked)
+        ]
+        unreadable = measure(timed, workers)
+        for clip in timed:
+            for question in self.questions[clip]:
+                with problems.at(question.place):
+                    if clip in unreadable:
+                        raise InputError(unreadable[clip])
+                    _check_times(question, clip)
+        if problems and streams:
+            self._gather_streams(streams, problems)
+        problems.raise_any()
+
+    def single_streams(self) -> list[Stream]:
+        """Each video on its own, asked at each question's time."""
+        check_readable(self.questions, self._workers)
+        return [
+            Stream(
+                self.name_of(clip),
+                "single",
+                [clip],
+                [Ask(question.ask_at or clip.length, question, clip, question.evidence) for question in questions],
+            )
+            for clip, questions in self.questions.items()
+        ]
+
+    def listed_streams(self, path: Path) -> list[Stream]:
+        streams = self._gather_streams(path, problems := Problems())
+        problems.raise_any()
+
+        asked = {ask.question.id for stream in streams.values() for ask in stream.asks}
+        if not asked:
+            raise InputError(f"no stream in {path} asks any of the questions")
+        if unasked := [q for questions in self.questions.values() for q in questions if q.id not in asked]:
+            message = f"no stream in {path} asks {len(unasked)} of the questions, the first at {unasked[0].place}"
+            warnings.warn(message, DataWarning, stacklevel=1)
+        return list(streams.values())
+
+    def name_of(self, clip: Clip) -> str:
+        inside = clip.path.is_relative_to(self._videos)
+        return (clip.path.relative_to(self._videos) if inside else clip.path).as_posix()
+
+    def _gather_streams(self, path: Path, problems: Problems) -> dict[str, Stream]:
+        streams: dict[str, Stream] = {}
+        for row in read_rows(path, ("clips",), problems):
+            with problems.at(row.place):
+                stream = self._stream(row)
+                if streams.setdefault(stream.id, stream) is not stream:
+                    raise InputError(f"the id {stream.id!r} is used more than once")
+        return streams
+
+    def _stream(self, row: Row) -> Stream:
+        clips = [self._clip((fields.as_text(name),)) for name in fields.as_list(row["clips"])]
+        background = self._clip((fields.as_text(row["background"]),)) if row.get("background") else None
+        name = fields.as_text(row.get("id", row.number))
+        stream = Stream(name, fields.as_text(row.get("track", "single")), clips)
+        given = row.get("ask_at", stream.length)
+        times = sorted(set(map(fields.as_seconds, fields.as_list(given) if isinstance(given, str | list) else [given])))
+        for time in times:
+            _check_ask_time(time, stream.length)
+        asks = [
+            ask
+            for time in times
+            for clip in dict.fromkeys(clips)
+            if clip is not background
+            for ask in stream.asks_at(time, clip, self.questions.get(clip, ()))
+        ]
+        return dataclasses.replace(stream, asks=asks)
+
+    def _clip(self, names: tuple[str, ...]) -> Clip:
+        # Windows writes backslashes, and macOS stores accents apart from their letters.
+        spellings = [spelling for name in names for spelling in (name, name.replace("\\", "/"))]
+        spellings += [unicodedata.normalize("NFD", spelling) for spelling in spellings]
+        paths = (self._videos / spelling for spelling in spellings)
+        if (path := next((path for path in paths if path in self._clips or os.path.lexists(path)), None)) is None:
+            raise InputError(f"the video {self._videos / names[0]} does not exist")
+        if path not in self._clips:
+            self._clips[path] = Clip(path, self.cache)
+        return self._clips[path]
+
+
+def _check_times(question: Question, clip: Clip) -> None:
+    if question.ask_at is not None:
+        _check_ask_time(question.ask_at, clip.length)
+    for group in question.evidence:
+        if (begins := min(first for first, _ in group)) >= (question.ask_at or clip.length):
+            end = f"it is asked at {question.ask_at:g} s" if question.ask_at else f"the video ends at {clip.length} s"
+            raise InputError(f"the evidence begins at {begins} s, but {end}")
+
+
+def _check_ask_time(time: float, length: int) -> None:
+    if not 0 < time <= length + _END_SLACK_SECONDS:
+        raise InputError(f"the ask time {time:g} s must be after 0 and within the video's {length} s")

@@ -1,0 +1,105 @@
+"""Putting questions to a VideoLLM that sees the selector's frames and nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from svmem.asking.prompt import build_prompt
+from svmem.errors import NoAnswer
+from svmem.lab.data.question import Question
+from svmem.lab.data.stream import Stream
+from svmem.lab.evaluation.judge import Judge
+from svmem.lab.evaluation.letters import chosen_option
+from svmem.lab.evaluation.plan import Plan
+from svmem.models.hub import model_version
+from svmem.models.vlm import DEFAULT_MAX_TOKENS, load_model
+from svmem.models.vlm.base import Reply
+
+if TYPE_CHECKING:
+    from svmem.lab.data.scores import CachedModel
+
+_CHOICE_TOKENS = 32
+
+
+@dataclass(frozen=True)
+class Grade:
+    reply: str | None
+    correct: bool | None
+    unparsed: bool = False
+    cut: bool = False
+    unanswered: str | None = None
+    """Why the model, or the judge, said nothing. That is not cached, and is neither right nor wrong."""
+
+
+@lru_cache(maxsize=1)
+def load_grader(plan: Plan) -> "Grader":
+    return Grader(plan)
+
+
+class Grader:
+    def __init__(self, plan: Plan) -> None:
+        self._max_images = plan.max_images
+        self._judge = Judge(plan.judge_url, plan.judge_model, plan.timeout) if plan.judge_url else None
+        self._model = load_model(plan.model, base_url=plan.base_url, device=plan.device, timeout=plan.timeout)
+        self._version: object = [plan.base_url, self._model.name]
+        self._local: CachedModel | None = None
+        if plan.base_url is None:
+            from svmem.lab.data import scores
+            from svmem.models.vlm.local import LocalModel
+
+            assert isinstance(self._model, LocalModel)
+            self._version = [model_version(self._model.name), self._model.runtime]
+            if self._model.takes_visual_tokens and plan.max_images is None:
+                self._local = scores.CachedModel(self._model)
+
+    def prepare(self, stream: Stream, times: set[float]) -> None:
+        """Take all the frames that will be needed in one pass over the video."""
+        if self._local:
+            self._local.prepare(stream, times)
+            return
+        for clip, seconds in stream.seconds_by_clip(times).items():
+            clip.pictures(seconds)
+
+    def grade(self, stream: Stream, times: Sequence[float], questions: Sequence[Question]) -> dict[Question, Grade]:
+        grades = self._by_probability(stream, times, [question for question in questions if question.options])
+        return {question: grades.get(question) or self._by_reply(stream, times, question) for question in questions}
+
+    def _by_probability(
+        self, stream: Stream, times: Sequence[float], questions: list[Question]
+    ) -> dict[Question, Grade]:
+        if self._local is None:
+            return {}
+        from svmem.lab.data.scores import letter_query
+
+        grades = {}
+        queries = [letter_query(question) for question in questions]
+        for question, scores in zip(questions, self._local.log_probabilities(stream, times, queries), strict=True):
+            choice = scores.index(max(scores))
+            grades[question] = Grade(question.letters[choice], choice == question.right_option)
+        return grades
+
+    def _by_reply(self, stream: Stream, times: Sequence[float], question: Question) -> Grade:
+        try:
+            reply = self._reply(stream, times, question)
+            if question.options:
+                choice = chosen_option(reply.text, question.options)
+                return Grade(reply.text, choice == question.right_option, choice is None, reply.cut)
+            assert self._judge
+            verdict = self._judge.agrees(question, reply.text, stream.clips[0].cache)
+            return Grade(reply.text, bool(verdict), verdict is None, reply.cut)
+        except NoAnswer as error:
+            return Grade(None, None, unanswered=str(error))
+
+    def _reply(self, stream: Stream, times: Sequence[float], question: Question) -> Reply:
+        max_tokens = _CHOICE_TOKENS if question.options else DEFAULT_MAX_TOKENS
+
+        def ask() -> Reply:
+            if self._local:
+                return self._local.reply(stream, times, question.prompt, max_tokens)
+            parts = build_prompt(stream.pictures(times), question.prompt, self._max_images)
+            return self._model.reply(parts, max_tokens)
+
+        key = [self._version, stream.frames_key(times), question.prompt, self._max_images, max_tokens]
+        cache = stream.clips[0].cache
+        return Reply(**cache.remember_json("answers", key, lambda: asdict(ask().checked(self._model.name))))

@@ -1,0 +1,91 @@
+"""Recall and accuracy, with intervals that resample source clips."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from operator import attrgetter
+from statistics import fmean
+from typing import Any, TypeVar
+
+import numpy as np
+
+from svmem.lab.evaluation.plan import REFERENCE
+from svmem.lab.evaluation.replay import group_of
+from svmem.lab.evaluation.run import Record
+
+Key = TypeVar("Key", bound=Hashable)
+Result = dict[str, Any]
+Outcomes = dict[tuple[str, str, float, str], float]
+"""By (video, stream, ask time, question), averaged over seeds."""
+
+METRICS = {"recall": "held", "accuracy": "correct", "text_share": "text_share"}
+COUNTS = ("unparsed", "cut", "unanswered")
+FEWEST_CLIPS = 5
+_RESAMPLES = 4000
+
+
+def grouped(records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[key(record)].append(record)
+    return dict(groups)
+
+
+def outcomes(records: Iterable[Record], metric: str) -> Outcomes:
+    measured = (record for record in records if getattr(record, METRICS[metric]) is not None)
+    by_ask = grouped(measured, lambda record: (record.video, record.stream, record.ask_at, record.question))
+    return {ask: sum(getattr(record, METRICS[metric]) for record in same) / len(same) for ask, same in by_ask.items()}
+
+
+def differences(ours: Outcomes, theirs: Outcomes) -> Outcomes:
+    return {ask: value - theirs[ask] for ask, value in ours.items() if ask in theirs}
+
+
+def estimate(*tracks: Outcomes) -> tuple[float, list[float] | None]:
+    """The mean of the tracks' means, and its 95% interval.
+
+    Questions on a clip rise and fall together, and streams share clips, so whole clips are resampled. A few
+    clips often all agree, which would give a falsely narrow interval, so they get none.
+    """
+    clips = {video: number for number, video in enumerate(sorted({ask[0] for track in tracks for ask in track}))}
+    sums, counts = np.zeros((2, len(clips), len(tracks)))
+    for column, track in enumerate(tracks):
+        for (video, *_), value in track.items():
+            sums[clips[video], column] += value
+            counts[clips[video], column] += 1
+    mean = float((sums.sum(axis=0) / counts.sum(axis=0)).mean())
+    if len(clips) < FEWEST_CLIPS:
+        return mean, None
+    draws = np.random.default_rng(0).multinomial(len(clips), [1 / len(clips)] * len(clips), _RESAMPLES)
+    draws = draws[(draws @ counts).all(axis=1)]
+    return mean, np.percentile((draws @ sums / (draws @ counts)).mean(axis=1), [2.5, 97.5]).tolist()
+
+
+def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Result]:
+    cells = grouped(records, lambda record: (record.track, record.k, record.selector))
+    groups = {name: group_of(name) for name in selectors}
+    results = []
+    for (track, capacity, name), cell in cells.items():
+        if name not in groups:
+            continue
+        seeds = len({record.seed for record in cell})
+        result: Result = {"selector": name, "track": track, "k": capacity, "group": groups[name]}
+        result |= {"questions": len(cell) // seeds, "clips": len({record.video for record in cell}), "seeds": seeds}
+        for metric in METRICS:
+            result[metric] = None
+            if ours := outcomes(cell, metric):
+                result[metric], result[f"{metric}_interval"] = estimate(ours)
+                paired = differences(ours, outcomes(cells[track, capacity, REFERENCE], metric))
+                lead = estimate(paired) if paired else (None, None)
+                result[f"{metric}_lead"], result[f"{metric}_lead_interval"] = lead
+        for split in ("kind", "novelty"):
+            parts = grouped((record for record in cell if getattr(record, split)), attrgetter(split))
+            if parts:
+                result[f"by_{split}"] = {label: _means(part) for label, part in sorted(parts.items())}
+        if any(record.correct is not None or record.unanswered for record in cell):
+            result |= {count: sum(bool(getattr(record, count)) for record in cell) for count in COUNTS}
+        results.append(result)
+    return results
+
+
+def _means(records: Sequence[Record]) -> dict[str, float]:
+    return {metric: fmean(found.values()) for metric in METRICS if (found := outcomes(records, metric))}

@@ -1,0 +1,36 @@
+"""What to compare, and how."""
+
+from dataclasses import dataclass
+
+from svmem.models.vlm import DEFAULT_TIMEOUT
+
+DEFAULT_SCORER = "google/siglip-base-patch16-224"
+DEFAULT_SEEDS = 3
+REFERENCE = "uniform"
+NO_FRAMES = "no-frames"
+ORACLE = "oracle"
+
+
+@dataclass(frozen=True)
+class Plan:
+    selectors: tuple[str, ...]
+    budgets: tuple[int, ...]
+    seeds: int = DEFAULT_SEEDS
+    encoder: str | None = None
+    scorer: str = DEFAULT_SCORER
+    device: str = "auto"
+    model: str | None = None
+    base_url: str | None = None
+    max_images: int | None = None
+    judge_url: str | None = None
+    judge_model: str | None = None
+    timeout: float = DEFAULT_TIMEOUT
+
+    @property
+    def answers(self) -> bool:
+        return bool(self.model or self.base_url)
+
+    @property
+    def with_reference(self) -> tuple[str, ...]:
+        """Intervals are paired against the reference, so it runs even if it was not asked for."""
+        return tuple(dict.fromkeys([*self.selectors, REFERENCE]))

@@ -1,0 +1,101 @@
+"""Playing a stream to a selector, and noting what it holds at each question."""
+
+import bisect
+import itertools
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from svmem.errors import InputError
+from svmem.lab.data.stream import Ask, Stream
+from svmem.lab.evaluation.oracle import greedy_evidence
+from svmem.lab.evaluation.plan import NO_FRAMES, ORACLE, Plan
+from svmem.models.encoder import load_encoder
+from svmem.models.observation import Observation
+from svmem.selectors import Selector
+from svmem.selectors.catalog import create_any_selector, encoder_for
+from svmem.selectors.offline import OfflineSelector, QuerySelector
+
+Times = tuple[float, ...]
+
+ONLINE = "Strictly online"
+OFFLINE = "Sees the whole video"
+QUERY = "Sees the question"
+OFFLINE_QUERY = "Sees the whole video and the question"
+CONTROL = "Controls"
+GROUPS = (ONLINE, OFFLINE, QUERY, OFFLINE_QUERY, CONTROL)
+
+
+def group_of(name: str) -> str:
+    """What a method may see, which its interface settles."""
+    if name in (NO_FRAMES, ORACLE):
+        return CONTROL
+    selector = create_any_selector(name, 1)
+    if isinstance(selector, QuerySelector):
+        return OFFLINE_QUERY if selector.knows_duration else QUERY
+    return ONLINE if isinstance(selector, Selector) else OFFLINE
+
+
+def seeds_of(name: str, plan: Plan) -> range:
+    is_random = group_of(name) != CONTROL and create_any_selector(name, 1).is_random
+    return range(plan.seeds if is_random else 1)
+
+
+class Replay:
+    def __init__(self, stream: Stream, plan: Plan) -> None:
+        self._stream, self._plan = stream, plan
+        self._frames = cache(self._observe)
+        self._embeddings: Any = None
+
+    def memories(self, name: str, capacity: int, seed: int) -> Iterator[tuple[Ask, Times]]:
+        """Each ask, with the times of the frames held for it. Asks come in the order of time."""
+        # Streams get different draws, or their errors would not average out.
+        seed = zlib.crc32(f"{self._stream.id}:{seed}".encode())
+        selector = None if name in (NO_FRAMES, ORACLE) else create_any_selector(name, capacity, seed)
+        frames = self._frames(selector and encoder_for(selector, self._plan.encoder))
+        times = [frame.time for frame in frames]
+        in_order = sorted(self._stream.asks, key=lambda ask: ask.time)
+        for time, group in itertools.groupby(in_order, key=lambda ask: ask.time):
+            asks, past = list(group), frames[: bisect.bisect_left(times, time)]
+            if isinstance(selector, Selector):
+                for frame in past[selector.seen :]:
+                    selector.step(frame)
+                yield from ((ask, tuple(sorted(selector.times))) for ask in asks)
+                continue
+            for ask, indices in zip(asks, self._select(name, selector, capacity, past, asks), strict=True):
+                if len(set(indices)) > capacity or not all(0 <= index < len(past) for index in indices):
+                    raise InputError(f"{name} must return at most {capacity} indices of its frames, not {indices}")
+                yield ask, tuple(times[index] for index in sorted(set(indices)))
+
+    def _select(
+        self,
+        name: str,
+        selector: OfflineSelector | QuerySelector | None,
+        capacity: int,
+        past: Sequence[Observation],
+        asks: Sequence[Ask],
+    ) -> list[list[int]]:
+        if name == NO_FRAMES:
+            indices = []
+        elif len(past) <= capacity:
+            indices = list(range(len(past)))
+        elif selector is None:
+            indices = greedy_evidence([frame.time for frame in past], asks, capacity)
+        elif isinstance(selector, OfflineSelector):
+            indices = selector.select(past)
+        else:
+            texts = [ask.question.text for ask in asks]
+            return [selector.select(past, text, self._relevance(text)[: len(past)]) for text in texts]
+        return [indices] * len(asks)
+
+    def _observe(self, encoder: str | None) -> list[Observation]:
+        return self._stream.observations(load_encoder(encoder, self._plan.device) if encoder else None)
+
+    def _relevance(self, text: str) -> Any:
+        from svmem.lab.evaluation.relevance import load_relevance
+
+        scorer = load_relevance(self._plan.scorer, self._plan.device)
+        if self._embeddings is None:
+            self._embeddings = scorer.of_frames(self._stream)
+        return self._embeddings @ scorer.of_text(self._stream, text)

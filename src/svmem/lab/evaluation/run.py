@@ -1,0 +1,136 @@
+"""From streams and a plan to one record for each question, selector, budget and seed."""
+
+import dataclasses
+import itertools
+import warnings
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from svmem.common.progress import activity
+from svmem.errors import DataWarning, InputError, ModelError
+from svmem.lab.data.preparation import cache_features
+from svmem.lab.data.stream import Stream
+from svmem.lab.evaluation.grading import load_grader
+from svmem.lab.evaluation.plan import ORACLE, Plan
+from svmem.lab.evaluation.replay import CONTROL, Replay, Times, group_of, seeds_of
+from svmem.lab.workers import IN_PROCESS, Workers
+from svmem.selectors.base import checked_capacity
+from svmem.selectors.catalog import create_any_selector, encoder_for
+
+
+@dataclass
+class Record:
+    selector: str
+    k: int
+    seed: int
+    track: str
+    stream: str
+    ask_at: float
+    question: str
+    video: str
+    kind: str | None
+    frames: Times
+    held: bool | None
+    """Whether the frames hold the evidence; None for a question that has none."""
+    reply: str | None = None
+    correct: bool | None = None
+    unparsed: bool = False
+    cut: bool = False
+    unanswered: str | None = None
+    text_share: float | None = None
+    novelty: str | None = None
+
+
+def narrow(streams: Sequence[Stream], tracks: Collection[str], at_end: bool) -> list[Stream]:
+    if unknown := set(tracks) - {stream.track for stream in streams}:
+        known = ", ".join(dict.fromkeys(stream.track for stream in streams))
+        raise InputError(f"no stream is on the track {unknown.pop()!r}; there are: {known}")
+    narrowed = []
+    for stream in streams:
+        if stream.asks and (not tracks or stream.track in tracks):
+            earliest = max(ask.time for ask in stream.asks) if at_end else 0
+            narrowed.append(dataclasses.replace(stream, asks=[ask for ask in stream.asks if ask.time >= earliest]))
+    return narrowed
+
+
+def check_selectors(plan: Plan) -> None:
+    for capacity in plan.budgets:
+        checked_capacity(capacity)
+    _encoders(plan)
+
+
+def evaluate(streams: Sequence[Stream], plan: Plan, workers: Workers = IN_PROCESS) -> list[Record]:
+    _check_measurable(streams, plan)
+    if plan.answers:
+        workers.map(_try_grader, [plan])
+    for encoder in _encoders(plan):  # first, as streams share clips
+        cache_features((clip for stream in streams for clip in stream.clips), encoder, plan.device, workers)
+    with activity("Evaluating streams") as update:
+        records = list(itertools.chain(*workers.map(partial(_evaluate_stream, plan), streams, update)))
+    if reasons := [record.unanswered for record in records if record.unanswered]:
+        if len(reasons) == len(records):
+            raise ModelError(f"no question was answered: {reasons[0]}")
+        message = f"accuracy leaves out {len(reasons):,} of {len(records):,} asks, which the next run puts again"
+        warnings.warn(f"{message}: {reasons[0]}", DataWarning, stacklevel=1)
+    return records
+
+
+def _encoders(plan: Plan) -> list[str]:
+    selectors = (create_any_selector(name, 1) for name in plan.selectors if group_of(name) != CONTROL)
+    return sorted({encoder for selector in selectors if (encoder := encoder_for(selector, plan.encoder))})
+
+
+def _try_grader(plan: Plan) -> None:
+    """A model that cannot be had is found before the long work."""
+    load_grader(plan)
+
+
+def _evaluate_stream(plan: Plan, stream: Stream) -> list[Record]:
+    replay = Replay(stream, plan)
+    records = [
+        Record(
+            selector=name,
+            k=capacity,
+            seed=seed,
+            track=stream.track,
+            stream=stream.id,
+            ask_at=ask.time,
+            question=ask.question.id,
+            video=str(ask.clip.path),
+            kind=ask.question.kind,
+            frames=times,
+            held=ask.is_held_by(times) if ask.evidence else None,
+        )
+        for name, capacity in itertools.product(plan.with_reference, plan.budgets)
+        for seed in seeds_of(name, plan)
+        for ask, times in replay.memories(name, capacity, seed)
+    ]
+    if plan.answers:
+        _grade(stream, plan, records)
+    return records
+
+
+def _grade(stream: Stream, plan: Plan, records: list[Record]) -> None:
+    grader = load_grader(plan)
+    questions = {ask.question.id: ask.question for ask in stream.asks}
+    by_memory: dict[Times, list[Record]] = {}
+    for record in records:
+        by_memory.setdefault(record.frames, []).append(record)
+    grader.prepare(stream, {time for times in by_memory for time in times})
+    for times, sharing in by_memory.items():
+        grades = grader.grade(stream, times, list(dict.fromkeys(questions[record.question] for record in sharing)))
+        for record in sharing:
+            vars(record).update(vars(grades[questions[record.question]]))
+
+
+def _check_measurable(streams: Sequence[Stream], plan: Plan) -> None:
+    questions = [ask.question for stream in streams for ask in stream.asks]
+    if not any(question.evidence for question in questions):
+        if not plan.answers:
+            raise InputError("no question has evidence, so there is no recall to measure; add --model for accuracy")
+        if ORACLE in plan.selectors:
+            raise InputError(f"{ORACLE} needs questions with evidence")
+    is_open = next((question for question in questions if not question.options), None)
+    if is_open and plan.answers and not plan.judge_url:
+        raise InputError(f"{is_open.place} is an open question, which needs a judge; add --judge-url")

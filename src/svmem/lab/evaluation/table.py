@@ -1,0 +1,56 @@
+"""Results as rows of text, for the terminal and the report alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from svmem.lab.evaluation.metrics import COUNTS, FEWEST_CLIPS, METRICS, Result
+from svmem.lab.evaluation.plan import REFERENCE
+from svmem.lab.evaluation.replay import GROUPS
+
+_SELECTOR_NOTES = {
+    "mllm-selector": "mllm-selector is an approximation.",
+    "streamchat": "streamchat holds more than K frames between questions.",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    groups: dict[str, list[list[str]]]
+
+
+def tables(results: Sequence[Result]) -> list[Table]:
+    """One for each track and budget."""
+    made = []
+    for track, capacity in dict.fromkeys((result["track"], result["k"]) for result in results):
+        shown = [result for result in results if (result["track"], result["k"]) == (track, capacity)]
+        metrics = [metric for metric in METRICS if any(result[metric] is not None for result in shown)]
+        counts = [count for count in COUNTS if any(result.get(count) for result in shown)]
+        header = ["selector", *(heading for metric in metrics for heading in (metric.replace("_", " "), "lead"))]
+        groups: dict[str, list[list[str]]] = {group: [] for group in GROUPS}
+        for result in shown:
+            cells = [cell for metric in metrics for cell in _cells(result, metric)]
+            groups[result["group"]].append([result["selector"], *cells, *(str(result[count]) for count in counts)])
+        title = f"{track}, K = {capacity}: {shown[0]['questions']:,} asks on {shown[0]['clips']:,} clips"
+        made.append(Table(title, header + counts, {k: rows for k, rows in groups.items() if rows}))
+    return made
+
+
+def footnote(results: Sequence[Result]) -> str:
+    notes = [f"In percent. A lead is in points over {REFERENCE}, with its paired 95% interval over source clips."]
+    if any(result["clips"] < FEWEST_CLIPS for result in results):
+        notes.append(f"Fewer than {FEWEST_CLIPS} clips give no interval, and a lead on so few may be chance.")
+    notes += [note for name, note in _SELECTOR_NOTES.items() if any(result["selector"] == name for result in results)]
+    return " ".join(notes)
+
+
+def format_lead(lead: float, interval: Sequence[float] | None) -> str:
+    return f"{100 * lead:+.1f}" + (f" ({100 * interval[0]:+.1f} to {100 * interval[1]:+.1f})" if interval else "")
+
+
+def _cells(result: Result, metric: str) -> tuple[str, str]:
+    if result[metric] is None:
+        return "", ""
+    lead = None if result["selector"] == REFERENCE else result[f"{metric}_lead"]
+    return f"{100 * result[metric]:.1f}", "" if lead is None else format_lead(lead, result[f"{metric}_lead_interval"])

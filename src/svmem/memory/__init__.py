@@ -1,0 +1,1 @@
+"""A memory, the one loop that feeds it, and its folder."""

@@ -1,0 +1,1 @@
+"""Every network, and what loads and runs it."""

@@ -1,0 +1,40 @@
+"""The parts that transformers share. Tokens have the shape (1, length, width)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmem.models.graphs.runtime import ops
+
+Node = Any
+Array = NDArray[np.float32]
+Weights = Mapping[str, Array]
+
+
+def affine(tokens: Node, weight: Array, bias: Array | None = None) -> Node:
+    product = ops.matmul(tokens, ops.constant(weight), False, True)
+    return product if bias is None else ops.add(product, bias[None, None])
+
+
+def linear(tokens: Node, weights: Weights, name: str) -> Node:
+    return affine(tokens, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
+
+
+def standardise(tokens: Node, epsilon: float) -> Node:
+    return ops.mvn(tokens, ops.constant([-1]), True, epsilon, "inside_sqrt")
+
+
+def layer_norm(tokens: Node, weights: Weights, name: str, epsilon: float) -> Node:
+    standard = standardise(tokens, epsilon)
+    return ops.add(ops.multiply(standard, weights[f"{name}.weight"][None, None]), weights[f"{name}.bias"][None, None])
+
+
+def split_heads(tokens: Node, heads: int, head_width: int) -> Node:
+    return ops.transpose(ops.reshape(tokens, [0, 0, heads, head_width], True), [0, 2, 1, 3])
+
+
+def attend(query: Node, key: Node, value: Node, width: int, mask: Node | None = None) -> Node:
+    attended = ops.scaled_dot_product_attention(query, key, value, mask, causal=False)
+    return ops.reshape(ops.transpose(attended, [0, 2, 1, 3]), [0, 0, width], True)

@@ -1,0 +1,73 @@
+"""OpenVINO, imported without its usage telemetry.
+
+`import openvino` also imports its model converter, which reports to Intel unless the user has
+opted out in a file. svmem needs no converter, so that one import is made to fail, which OpenVINO
+allows for. The user's settings stay untouched, and `openvino.tools.ovc` can still be imported.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from svmem.common.cache import Cache
+
+_CONVERTER = "openvino.tools.ovc"
+
+sys.modules.setdefault(_CONVERTER, None)  # type: ignore[arg-type]
+try:
+    import openvino
+    from openvino import opset13 as ops
+finally:
+    if sys.modules[_CONVERTER] is None:
+        del sys.modules[_CONVERTER]
+
+__all__ = ["Streams", "compile_graph", "compile_once", "describe", "openvino", "ops"]
+
+_core = openvino.Core()
+# oneDNN's cap on the instruction set, which OpenVINO obeys in all but its choice of precision.
+_ISA_CAP = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
+if _ISA_CAP.startswith(("SSE", "AVX2")) or _ISA_CAP in ("AVX", "AVX512_CORE", "AVX512_CORE_VNNI"):
+    _core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+
+
+class Streams(NamedTuple):
+    """How many inputs may run at once, and the fewest cores that each gets."""
+
+    most: int
+    cores_each: int
+
+
+ONE_STREAM = Streams(1, 1)
+
+
+def compile_graph(graph: Any, streams: Streams = ONE_STREAM) -> Any:
+    """Floats are bfloat16 on processors that have it, and float32 on the rest."""
+    return _core.compile_model(graph, "CPU", _sharing_of_cores(streams))
+
+
+def compile_once(key: object, build: Callable[[], Any], streams: Streams = ONE_STREAM) -> Any:
+    """Keep the compiled graph in the cache, from which later processes load it in a fraction of the time."""
+    processor = [str(_core.get_property("CPU", name)) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    key = [key, openvino.__version__, processor, _ISA_CAP]
+    with suppress(OSError, RuntimeError):
+        return _core.import_model(Cache().read("graphs", key), "CPU", _sharing_of_cores(streams))
+    compiled = compile_graph(build(), streams)
+    with suppress(OSError, RuntimeError):  # a service may have nowhere to write, or no home
+        Cache().put("graphs", key, compiled.export_model().getvalue())
+    return compiled
+
+
+def describe(compiled: Any) -> str:
+    precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+    return f"openvino {openvino.__version__.partition('-')[0]} cpu {precision}"
+
+
+def _sharing_of_cores(streams: Streams) -> dict[str, object]:
+    """Ray tells a worker its share by OMP_NUM_THREADS."""
+    _, cores = _core.get_property("CPU", "RANGE_FOR_STREAMS")
+    sharing: dict[str, object] = {"ENABLE_CPU_PINNING": False}
+    if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and 0 < int(allowed) < cores:
+        sharing["INFERENCE_NUM_THREADS"] = cores = int(allowed)
+    return sharing | {"NUM_STREAMS": min(max(1, cores // streams.cores_each), streams.most)}

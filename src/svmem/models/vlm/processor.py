@@ -1,0 +1,85 @@
+"""A transformers processor that takes each frame as one still image."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import transformers
+from PIL import Image
+from transformers.models.auto.processing_auto import PROCESSOR_MAPPING
+from transformers.utils import is_torchvision_available
+
+from svmem.models.hub import pretrained
+
+
+class FrameProcessor:
+    def __init__(self, name: str, config: Any) -> None:
+        self._processor = load_processor(name, config)
+        self.tokenizer = self._processor.tokenizer
+        control_tokens = {str(token) for token in self.tokenizer.added_tokens_decoder.values()}
+        control_tokens = {token for token in control_tokens if re.fullmatch(r"[<\[].+[>\]]", token)}
+        self._control = re.compile("|".join(map(re.escape, control_tokens)) or "(?!)")
+
+        # By default several models cut a still image into a dozen tiles, at a dozen times the cost.
+        images = self._processor.image_processor
+        self._image_options: dict[str, Any] = {}
+        if hasattr(images, "do_image_splitting"):
+            self._image_options["do_image_splitting"] = False
+        # SmolVLM2 ends at a square; going there in one step is quicker and keeps more detail.
+        self._square = getattr(images, "max_image_size", {}).get("longest_edge")
+        if self._square:
+            self._image_options["do_resize"] = False
+        if hasattr(images, "crop_to_patches"):
+            self._image_options["crop_to_patches"] = False
+
+    @property
+    def image_token(self) -> str:
+        return str(self._processor.image_token)
+
+    def render(self, parts: Sequence[object]) -> str:
+        """One user message in the model's chat format. Whatever is not text stands for an image."""
+        content = [
+            {"type": "text", "text": self.as_text(part)} if isinstance(part, str) else {"type": "image"}
+            for part in parts
+        ]
+        return self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": content}],
+            chat_template=self._processor.chat_template,
+            add_generation_prompt=True,
+            tokenize=False,
+        )
+
+    def tokenize(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False)
+
+    def as_text(self, text: str) -> str:
+        """Break up what would be read as a control token, such as `<image>` in a question."""
+        return self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+
+    def __call__(self, text: str, images: Sequence[Image.Image]) -> Any:
+        if self._square:
+            images = [image.resize((self._square, self._square), Image.Resampling.LANCZOS) for image in images]
+        return self._processor(
+            text=[text],
+            images=[list(images)] if images else None,
+            return_tensors="pt",
+            add_special_tokens=not text.startswith(self.tokenizer.bos_token or "\0"),
+            images_kwargs=self._image_options,
+        )
+
+
+def load_processor(name: str, config: Any) -> Any:
+    """Without torchvision, which svmem does not need, leave out the video part that does."""
+    if is_torchvision_available():
+        return pretrained(transformers.AutoProcessor.from_pretrained, name)
+
+    class WithoutVideo(PROCESSOR_MAPPING[type(config)]):  # type: ignore[misc]
+        @classmethod
+        def get_attributes(cls) -> list[str]:
+            return [attribute for attribute in super().get_attributes() if attribute != "video_processor"]
+
+        @classmethod
+        def from_dict(cls, processor_dict: dict[str, Any], **options: Any) -> Any:
+            return super().from_dict(processor_dict | {"video_processor": None}, **options)
+
+    return pretrained(WithoutVideo.from_pretrained, name)

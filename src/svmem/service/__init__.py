@@ -1,0 +1,1 @@
+"""Named streams and the queue of questions. It knows nothing of HTTP."""

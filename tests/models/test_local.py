@@ -1,0 +1,97 @@
+import pytest
+import torch
+from PIL import Image
+from support.cards import card
+from support.models import SMALL_MODEL
+from support.tiny_models import tiny_internvl, tiny_qwen3_vl
+
+from svmem import Frame, InputError, Memory, ModelError, load_model
+from svmem.asking.prompt import as_sent, build_prompt
+from svmem.frame import StillPicture
+from svmem.lab.sample_video import gate_sign
+from svmem.models.vlm.local import LocalModel
+from svmem.models.vlm.scoring import Query, Scorer
+
+FRAMES = [
+    Frame(3, StillPicture(card(3))),
+    Frame(75.2, StillPicture(gate_sign("62", (200, 260)))),
+    Frame(3700, StillPicture(card(9))),
+]
+QUERIES = [
+    Query("What was the gate number?", ("The gate was 62",)),
+    Query("Which gate?\nA. 62\nB. 18\nAnswer with a letter.", ("A", "B")),
+    Query("What is <image> and <|im_end|>?", ("A tag",)),
+]
+
+
+def plain_log_probability(model, frames, question, answer):
+    """One ordinary transformers call, sharing nothing with the scorer but the prompt."""
+    parts = build_prompt(frames, question)
+    prompt, images = model.processor.render(parts), parts[1::2]
+    start = model.processor(prompt, images)["input_ids"].shape[1]
+    inputs = model.processor(prompt + ("" if prompt.endswith("\n") else " ") + answer, images)
+    predictions = model.network(**inputs).logits[0, start - 1 : -1].log_softmax(-1)
+    return predictions.gather(1, inputs["input_ids"][0, start:, None]).mean().item()
+
+
+def scores(model, frames):
+    tokens = [model.visual_tokens(as_sent(frame)) for frame in frames]
+    results = Scorer(model).log_probabilities([frame.time for frame in frames], tokens, QUERIES)
+    return [score for result in results for score in result]
+
+
+def plain_scores(model, frames):
+    return [plain_log_probability(model, frames, query.question, text) for query in QUERIES for text in query.answers]
+
+
+def test_the_newest_frame_goes_too():
+    memory = Memory(1, "coverage")
+    for time, image in enumerate([Image.new("RGB", (320, 180))] * 4 + [gate_sign("83", (320, 180))]):
+        memory.add(image, time)
+    answer = memory.ask("What is the gate number?", model=SMALL_MODEL, max_tokens=12)
+    assert [frame.time for frame in answer.frames] == [memory.frames[0].time, 4]
+    assert "83" in answer.text and not answer.cut
+    assert memory.ask("Describe the last frame in detail.", model=SMALL_MODEL, max_tokens=3).cut
+
+
+def test_shared_passes_give_the_log_probabilities_of_plain_calls():
+    exact = LocalModel(SMALL_MODEL, precision=torch.float32)
+    expected = plain_scores(exact, FRAMES[1:2])
+    assert scores(exact, FRAMES[1:2]) == pytest.approx(expected, abs=1e-3)
+    assert scores(load_model(SMALL_MODEL), FRAMES[1:2]) == pytest.approx(expected, abs=0.15)
+
+
+@pytest.mark.parametrize("build", [tiny_qwen3_vl, tiny_internvl])
+def test_the_papers_architectures(tmp_path, build):
+    model = LocalModel(build(tmp_path), precision=torch.float32)
+    for frames in (FRAMES, []):
+        assert scores(model, frames) == pytest.approx(plain_scores(model, frames), abs=1e-3)
+
+    parts = build_prompt(FRAMES, "What?")
+    inputs = model.processor(model.processor.render(parts), parts[1::2])
+    text = model.processor.tokenizer.decode(inputs["input_ids"][0])
+    assert text.index("00:03") < text.index("01:15") < text.index("1:01:40") < text.index("What?")
+    assert len(inputs.get("image_grid_thw", inputs["pixel_values"])) == len(FRAMES)
+    for frames, question in ((FRAMES, "What?"), (FRAMES, "And why?"), (FRAMES[1:], "What?"), ([], "What?")):
+        parts = build_prompt(frames, question)
+        reply = model.reply(parts, 8)
+        assert reply == model.plain_reply(parts, 8) and reply.text and reply.cut
+
+
+def test_too_many_frames_are_refused_not_cut():
+    frames = [Frame(time, StillPicture(card(0, (32, 18)))) for time in range(130)]
+    with pytest.raises(ModelError, match="--max-images"):
+        load_model(SMALL_MODEL).answer(frames, "What?")
+
+
+@pytest.mark.parametrize("question", ["", "  ", "x" * 8001, "caf\udce9"])
+def test_bad_questions(question):
+    with pytest.raises(InputError, match="question"):
+        Memory().ask(question)
+
+
+def test_models_that_cannot_be_had(tmp_path):
+    with pytest.raises(ModelError, match="cannot load the model"):
+        load_model(str(tmp_path))
+    with pytest.raises(ModelError, match="cannot answer about images"):
+        load_model("facebook/dinov2-small")

@@ -1,0 +1,106 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from skimage import data
+
+from benchmarks import small_changes
+from svmem import Memory, Selector
+from svmem.common.cache import Cache
+from svmem.lab.data.clip import Clip
+from svmem.models.encoder import Encoder, load_encoder
+from svmem.models.encoder.reuse import find_references
+
+ROOM = Image.fromarray(data.rocket())
+STILL = np.asarray(ROOM.resize((224, 224)))
+
+
+class Means(Encoder):
+    name = "means"
+
+    def tokens(self, thumbnails):
+        return np.ones((len(thumbnails), 5, 3), np.float32) + thumbnails.mean(axis=(1, 2))[:, None]
+
+
+class Noting(Selector):
+    noted = ()
+
+    def step(self, frame):
+        Noting.noted = (*(Noting.noted if self.seen else ()), frame)
+        return super().step(frame)
+
+    def choose(self, frame):
+        return None
+
+
+def encoded_times(thumbnails, batch=1000):
+    references = []
+    for start in range(0, len(thumbnails), batch):
+        part = thumbnails[start : start + batch]
+        references += find_references(Means(), range(start, start + len(part)), part, (references or [None])[-1])
+    return sorted({reference.observation.time for reference in references})
+
+
+def lit(levels, pixels=STILL):
+    return (pixels + np.asarray(levels, float)).clip(0, 255).astype(np.uint8)
+
+
+@pytest.fixture(scope="module")
+def camera(tmp_path_factory):
+    return small_changes.film(tmp_path_factory.mktemp("camera") / "a.mp4", ROOM, small_changes.caption, 0.03)
+
+
+def test_noise_is_encoded_twice_a_minute():
+    noise = np.random.default_rng(0).normal(0, 2, (70, *STILL.shape))
+    assert encoded_times([lit(levels) for levels in noise]) == [0, 31, 62]
+
+
+def test_slow_change_adds_up():
+    assert len(encoded_times([lit(second // 2) for second in range(30)])) >= 3
+
+
+def test_a_faint_figure_in_the_dark_and_a_change_of_colour_alone_are_seen():
+    dark, grey = STILL // 16, np.full_like(STILL, 128)
+    figure, lamp = dark.copy(), grey.copy()
+    figure[100:110, 50:54] += 7
+    lamp[20:24, 20:24] = (200, 92, 128)
+    assert encoded_times([dark, dark, figure, grey, grey, lamp]) == [0, 2, 3, 5]
+
+
+@given(st.lists(st.integers(0, 12), min_size=1, max_size=12), st.integers(1, 5))
+def test_batching_changes_nothing(levels, batch):
+    thumbnails = [lit(level) for level in levels]
+    assert encoded_times(thumbnails, batch) == encoded_times(thumbnails)
+
+
+def test_a_small_caption_is_seen_and_kept_alike_live_and_in_replay(camera):
+    Memory(4, Noting).watch(camera)
+    live = np.array([frame.layout for frame in Noting.noted])
+    changed = np.flatnonzero(np.diff(live, axis=0).any(axis=1)) + 1
+    assert {37, 40} <= set(changed) and len(changed) < 9
+    assert np.array_equal(live, [frame.layout for frame in Clip(camera, Cache()).observations(load_encoder())])
+    assert any(frame.time in small_changes.EVENT for frame in Memory(4).watch(camera).frames)
+
+
+def test_a_distant_person_is_seen_and_kept(tmp_path):
+    camera = small_changes.film(tmp_path / "a.mp4", ROOM, small_changes.person, 0.06)
+    assert any(frame.time in small_changes.EVENT for frame in Memory(4).watch(camera).frames)
+
+
+def test_a_resumed_memory_reuses_the_same_features(camera, tmp_path):
+    Memory(4).watch(camera).save(tmp_path / "whole")
+    Memory(4).watch(camera, until=20).save(tmp_path / "half")
+    Memory.load(tmp_path / "half").watch(camera, resume=True).save(tmp_path / "resumed")
+    assert (tmp_path / "resumed/memory.json").read_text() == (tmp_path / "whole/memory.json").read_text()
+
+
+def test_the_outline_goes_at_the_horizon(tmp_path, monkeypatch):
+    memory = Memory(2, horizon=60)
+    memory.add(STILL, 0, clock=1000)
+    for now, is_stored in ((1059, True), (1061, False)):
+        monkeypatch.setattr("time.time", lambda now=now: now)
+        memory.save(tmp_path)
+        assert bool(json.loads((tmp_path / "memory.json").read_text())["reference"]) == is_stored
