@@ -6,7 +6,7 @@ python -m benchmarks.ablations FOOTAGE paper|compact RUNS [--train-only]
 import dataclasses
 from pathlib import Path
 
-from benchmarks.common import dataset, parser, streams_of
+from benchmarks.common import dataset, parser, scenarios_of
 from svmem.lab.evaluation.metrics import summarise
 from svmem.lab.evaluation.plan import Plan
 from svmem.lab.evaluation.run import evaluate, narrow
@@ -55,15 +55,15 @@ def main(footage, preset, runs, train_only):
     named = {name: str(folder) for name, folder in variants(dataset(footage, "train").questions, preset, runs).items()}
     if train_only:
         return
-    streams, plan = streams_of(footage, "test"), Plan(tuple(named.values()), (16,))
+    scenarios, plan = scenarios_of(footage, "test"), Plan(tuple(named.values()), (16,))
     cells = {folder: [] for folder in plan.selectors}
-    for result in summarise(evaluate(streams, plan), plan.selectors):
+    for result in summarise(evaluate(scenarios, plan), plan.selectors):
         cells[result["selector"]].append(cell(result, "recall"))
     for model in (LARGE,) if preset == "paper" else (LARGE, SMALL):
         # Only the rewards are compared under both models.
         chosen = tuple(folder for name, folder in named.items() if model == LARGE or name.endswith("M reward"))
         records = evaluate(
-            narrow(streams, ["single"], at_end=True), dataclasses.replace(plan, selectors=chosen, model=model)
+            narrow(scenarios, ["single"], at_end=True), dataclasses.replace(plan, selectors=chosen, model=model)
         )
         for result in summarise(records, chosen):
             cells[result["selector"]].append(cell(result, "accuracy"))

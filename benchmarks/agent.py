@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import TRACKS, dataset, parser, streams_of
+from benchmarks.common import TRACKS, dataset, parser, scenarios_of
 from svmem.lab.evaluation.metrics import differences, estimate, grouped, outcomes
 from svmem.lab.evaluation.plan import Plan
 from svmem.lab.evaluation.run import evaluate
@@ -29,8 +29,8 @@ def compare(name, ours, theirs):
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def records_of(selector, streams):
-    return [record for record in evaluate(streams, Plan((selector,), (16,))) if record.selector == selector]
+def records_of(selector, scenarios):
+    return [record for record in evaluate(scenarios, Plan((selector,), (16,))) if record.selector == selector]
 
 
 def cross_validate(footage, runs):
@@ -39,9 +39,9 @@ def cross_validate(footage, runs):
     from svmem.lab.training.recipe import read_recipe
     from svmem.lab.training.run import train
 
-    questions, streams, recipe = (
+    questions, scenarios, recipe = (
         dataset(footage, "train").questions,
-        streams_of(footage, "train"),
+        scenarios_of(footage, "train"),
         read_recipe("compact"),
     )
     pooled = {"cold-start": [], "grpo-1": []}
@@ -51,20 +51,20 @@ def cross_validate(footage, runs):
         phase = recipe.grpo[0].model_copy(update={"must_improve": False, "validate_every": recipe.grpo[0].groups})
         train(questions, recipe.model_copy(update={"data": data, "grpo": [phase]}), runs / f"fold-{fold}")
         held_out = {str(clip.path) for clip in split(questions, data)[1]}
-        relevant = [stream for stream in streams if any(str(ask.clip.path) in held_out for ask in stream.asks)]
+        relevant = [scenario for scenario in scenarios if any(str(ask.clip.path) in held_out for ask in scenario.asks)]
         for stage, records in pooled.items():
             found = records_of(str(runs / f"fold-{fold}" / stage), relevant)
             records += [record for record in found if record.video in held_out]
-    merge = records_of("merge", streams)
+    merge = records_of("merge", scenarios)
     for stage, records in pooled.items():
         compare(f"{stage} against merge", records, merge)
     compare("grpo-1 against cold-start", pooled["grpo-1"], pooled["cold-start"])
 
 
 def shipped(footage):
-    streams = streams_of(footage, "test")
-    compare("agent against merge", records_of("agent", streams), records_of("merge", streams))
-    memories = {record.stream: record for record in records_of("agent", streams_of(footage, "train", ["long"]))}
+    scenarios = scenarios_of(footage, "test")
+    compare("agent against merge", records_of("agent", scenarios), records_of("merge", scenarios))
+    memories = {record.stream: record for record in records_of("agent", scenarios_of(footage, "train", ["long"]))}
     thirds = [np.histogram(record.frames, 3, (0, record.ask_at))[0] for record in memories.values()]
     print("frames in each third of the long streams:", np.mean(thirds, axis=0).round(1))
 

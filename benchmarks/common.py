@@ -31,8 +31,8 @@ def dataset(footage, split, cache=None):
     return Dataset(footage / f"questions-{split}.jsonl", footage, cache or Cache())
 
 
-def streams_of(footage, split, tracks=TRACKS):
-    return narrow(dataset(footage, split).listed_streams(footage / f"streams-{split}.jsonl"), tracks, at_end=False)
+def scenarios_of(footage, split, tracks=TRACKS):
+    return narrow(dataset(footage, split).listed_scenarios(footage / f"streams-{split}.jsonl"), tracks, at_end=False)
 
 
 def run(*command):

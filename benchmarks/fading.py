@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.common import dataset, parser
-from svmem.lab.data.stream import Stream
+from svmem.lab.data.scenario import Scenario
 from svmem.models.encoder import load_encoder
 from svmem.selectors.catalog import create_selector
 
@@ -25,8 +25,8 @@ def hours_of(questions, count):
         clips = []
         while sum(clip.length for clip in clips) < HOUR:
             clips += draws.sample(list(questions), len(questions))
-        stream = Stream("hour", "hour", clips)
-        yield stream, [ask for clip in questions for ask in stream.asks_at(HOUR, clip, questions[clip])]
+        scenario = Scenario("hour", "hour", clips)
+        yield scenario, [ask for clip in questions for ask in scenario.asks_at(HOUR, clip, questions[clip])]
 
 
 def measure(name, questions, days, stride=1):
@@ -34,9 +34,9 @@ def measure(name, questions, days, stride=1):
     running = create_selector(name, 16)
     running.fades = True
     recalls, fresh_recalls, counts = [], [], []
-    for hour, (stream, asks) in enumerate(hours_of(questions, days * 24)):
+    for hour, (scenario, asks) in enumerate(hours_of(questions, days * 24)):
         start = hour * HOUR
-        frames = [frame for clip in stream.clips for frame in features[clip]][:HOUR]
+        frames = [frame for clip in scenario.clips for frame in features[clip]][:HOUR]
         frames = [dataclasses.replace(frames[second], time=start + second) for second in range(0, HOUR, stride)]
         for frame in frames:
             running.step(frame)

@@ -47,8 +47,8 @@ def print_recall(footage, cache):
     means, clips = [], []
     for split in ("train", "test"):
         data = dataset(footage, split, cache)
-        streams = narrow(data.listed_streams(footage / f"streams-{split}.jsonl"), TRACKS, at_end=False)
-        results = summarise(evaluate(streams, Plan(("agent",), (16,))), ["agent"])
+        scenarios = narrow(data.listed_scenarios(footage / f"streams-{split}.jsonl"), TRACKS, at_end=False)
+        results = summarise(evaluate(scenarios, Plan(("agent",), (16,))), ["agent"])
         print(f"  {split}:", ", ".join(f"{result['track']} {100 * result['recall']:.1f}" for result in results))
         means.append(100 * fmean(result["recall"] for result in results))
         clips += data.questions

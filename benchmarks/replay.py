@@ -19,10 +19,10 @@ def main(footage):
     encoder = load_encoder()
     with tempfile.TemporaryDirectory() as folder:
         test = dataset(footage, "test", Cache(Path(folder)))
-        streams = test.listed_streams(footage / "streams-test.jsonl")
+        scenarios = test.listed_scenarios(footage / "streams-test.jsonl")
         encoding = timed(lambda: [clip.observations(encoder) for clip in test.questions])
         plan = Plan(tuple(ONLINE_NAMES), (16,))
-        replays = [timed(lambda: summarise(evaluate(streams, plan), ONLINE_NAMES))]
+        replays = [timed(lambda: summarise(evaluate(scenarios, plan), ONLINE_NAMES))]
         report("recall of the online selectors / encoding", replays, [encoding])
 
 

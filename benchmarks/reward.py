@@ -32,18 +32,20 @@ def plain_call(model, frames, question):
 def main(footage):
     name, random = Grpo().model, np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
-        streams = dataset(footage, "train", Cache(Path(folder))).single_streams()
-        stream = next(stream for stream in streams if stream.length >= POOL and len(stream.asks) >= QUESTIONS)
+        scenarios = dataset(footage, "train", Cache(Path(folder))).single_scenarios()
+        scenario = next(
+            scenario for scenario in scenarios if scenario.length >= POOL and len(scenario.asks) >= QUESTIONS
+        )
         memories = np.sort([random.permutation(POOL)[:CAPACITY] for _ in range(ROLLOUTS + 1)]).astype(float)
-        reward = partial(vlm_reward, name, "auto", "words", IN_PROCESS, stream, stream.asks[:QUESTIONS])
-        load_reward_model(name, "auto").prepare(stream, range(POOL))
+        reward = partial(vlm_reward, name, "auto", "words", IN_PROCESS, scenario, scenario.asks[:QUESTIONS])
+        load_reward_model(name, "auto").prepare(scenario, range(POOL))
         reward(memories[:1])  # both sides are timed warm
         ours = timed(lambda: reward(memories[1:]))
 
         plain = LocalModel(name, precision=torch_precision(load_reward_model(name, "auto").model.device))
-        frames = stream.pictures(memories[1].tolist())
-        plain_call(plain, frames[:1], stream.asks[0].question)
-        calls = [timed(partial(plain_call, plain, frames, ask.question)) for ask in stream.asks[:PLAIN_CALLS]]
+        frames = scenario.pictures(memories[1].tolist())
+        plain_call(plain, frames[:1], scenario.asks[0].question)
+        calls = [timed(partial(plain_call, plain, frames, ask.question)) for ask in scenario.asks[:PLAIN_CALLS]]
     report("plain calls / our group", [seconds * ROLLOUTS * QUESTIONS for seconds in calls], [ours] * PLAIN_CALLS)
 
 

@@ -10,13 +10,13 @@ class Sharpest(Selector):
         super().__init__(capacity, seed)
         self.sharpness: list[float] = []
 
-    def admit(self, frame: Observation) -> bool:
-        self.sharpness.append(frame.sharpness)
+    def admit(self, observation: Observation) -> bool:
+        self.sharpness.append(observation.sharpness)
         return True
 
-    def choose(self, frame: Observation) -> int | None:
+    def choose(self, observation: Observation) -> int | None:
         softest = self.sharpness.index(min(self.sharpness))
-        if frame.sharpness <= self.sharpness[softest]:
+        if observation.sharpness <= self.sharpness[softest]:
             return None
-        self.sharpness[softest] = frame.sharpness
+        self.sharpness[softest] = observation.sharpness
         return softest

@@ -14,11 +14,8 @@ settings.load_profile("seeded")
 FOOTAGE = Path(__file__).parents[2] / "shared" / "footage"
 
 HAS_TORCH = importlib.util.find_spec("torch") is not None
-collect_ignore = (
-    []
-    if HAS_TORCH
-    else ["lab/training", "lab/workers/test_cluster.py", "models/test_encoder.py", "models/test_local.py"]
-)
+NEEDING_TORCH = ["lab/training", "lab/workers/test_cluster.py", "models/test_encoder.py", "models/test_local.py"]
+collect_ignore = [] if HAS_TORCH else NEEDING_TORCH
 
 
 def pytest_runtest_setup(item):

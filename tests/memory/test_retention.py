@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.cameras import wait_until
 from support.cards import card, read_second
-from support.features import kept, random_frames
+from support.features import kept, random_observations
 from support.writer import write_for_ever
 
 from examples.sharpest import Sharpest
@@ -43,7 +43,7 @@ def test_a_hundred_kills_leave_the_folder_whole(tmp_path):
 @pytest.mark.parametrize("name", ["agent", "merge", "coverage"])
 def test_fading_holds_the_last_hour_finely_and_earlier_days_coarsely(name):
     times = range(0, 5 * 86400, 90)
-    scenes, draws = random_frames(12, width=384), random.Random(0)
+    scenes, draws = random_observations(12, width=384), random.Random(0)
     frames = [dataclasses.replace(draws.choice(scenes), time=time) for time in times]
     ages = {}
     for fades in (False, True):
@@ -64,7 +64,7 @@ def test_only_live_frames_turn_fading_on():
 @pytest.mark.parametrize("name", ONLINE_NAMES)
 @given(gaps=st.lists(st.sampled_from([1, 1, 1, 2, 9, 40]), min_size=1, max_size=50), fade=st.booleans())
 def test_nothing_older_than_the_horizon_is_held(name, gaps, fade):
-    memory, observations = Memory(4, name, horizon=12, fade=fade), iter(random_frames(len(gaps), width=384))
+    memory, observations = Memory(4, name, horizon=12, fade=fade), iter(random_observations(len(gaps), width=384))
     memory._observe = lambda frames, _: [dataclasses.replace(next(observations), time=frames[0].time)]
     memory._thumbnail = lambda frame: None
     for now in np.cumsum(gaps).tolist():

@@ -88,7 +88,8 @@ print([name for name in sys.modules if name == "torch" or name.startswith(("open
 def test_int8_holds_without_vnni_and_bfloat16(tmp_path):
     np.save(tmp_path / "photos.npy", PHOTOS)
     script = (
-        "import numpy as np, svmem.models.encoder as e; np.save('out', e.load_encoder().tokens(np.load('photos.npy')))"
+        "import numpy as np, svmem.models.encoder as e\n"
+    script += "np.save('out', e.load_encoder().tokens(np.load('photos.npy')))"
     )
     env = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True)

@@ -12,7 +12,7 @@ from svmem import Memory, Selector
 from svmem.common.cache import Cache
 from svmem.lab.data.clip import Clip
 from svmem.models.encoder import Encoder, load_encoder
-from svmem.models.encoder.reuse import find_references
+from svmem.models.encoder.reuse import find_encodings
 
 ROOM = Image.fromarray(data.rocket())
 STILL = np.asarray(ROOM.resize((224, 224)))
@@ -37,11 +37,11 @@ class Noting(Selector):
 
 
 def encoded_times(thumbnails, batch=1000):
-    references = []
+    encodings = []
     for start in range(0, len(thumbnails), batch):
         part = thumbnails[start : start + batch]
-        references += find_references(Means(), range(start, start + len(part)), part, (references or [None])[-1])
-    return sorted({reference.observation.time for reference in references})
+        encodings += find_encodings(Means(), range(start, start + len(part)), part, (encodings or [None])[-1])
+    return sorted({reference.observation.time for reference in encodings})
 
 
 def lit(levels, pixels=STILL):

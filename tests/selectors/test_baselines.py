@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.features import kept, random_frames, timed, unit_vectors
+from support.features import kept, random_observations, timed, unit_vectors
 
 from svmem import Observation
 from svmem.selectors import RULES
@@ -96,6 +96,6 @@ def test_ma_lmm():
 @pytest.mark.parametrize("name", OFFLINE_RULES)
 @given(capacity=st.integers(1, 20), extra=st.integers(1, 150))
 def test_offline_selectors_give_k_distinct_frames(name, capacity, extra):
-    frames = random_frames(capacity + extra)
+    frames = random_observations(capacity + extra)
     chosen = select(name, capacity, frames, np.array([frame.sharpness for frame in frames]))
     assert chosen == sorted(set(chosen)) and len(chosen) == capacity and chosen[-1] < len(frames)

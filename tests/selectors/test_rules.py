@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.features import kept, random_frames, timed, unit_vectors
+from support.features import kept, random_observations, timed, unit_vectors
 
 from svmem import InputError, Observation, Selector
 from svmem.selectors import RULES
@@ -23,7 +23,7 @@ def test_merge_example():
 
 
 def test_merge_leaves_still_video_to_coverage():
-    feature = random_frames(1)[0].feature
+    feature = random_observations(1)[0].feature
     frames = [Observation(time, feature, 3.0) for time in range(700)]
     assert kept(Merge(8), frames) == kept(Coverage(8), frames)
 
@@ -88,7 +88,7 @@ def test_reservoir_holds_every_subset_equally_often():
 @pytest.mark.parametrize("name", RULES)
 @given(capacity=st.integers(1, 8), length=st.integers(1, 60), cut=st.integers(0, 60), seed=st.integers(0, 99))
 def test_a_restored_selector_goes_on_exactly(name, capacity, length, cut, seed):
-    frames = random_frames(length, seed)
+    frames = random_observations(length, seed)
     whole, first, second = RULES[name](capacity, seed), RULES[name](capacity, seed), RULES[name](capacity)
     kept(first, frames[:cut])
     second.restore(first.state())

@@ -15,7 +15,7 @@ def unit_vectors(degrees, sharpness=None):
     return list(map(Observation, range(len(degrees)), features, sharpness or [0.0] * len(degrees)))
 
 
-def random_frames(count, seed=0, width=8):
+def random_observations(count, seed=0, width=8):
     random = np.random.default_rng(seed)
     features = random.normal(size=(count, width)).astype(np.float32)
     features /= np.linalg.norm(features, axis=1, keepdims=True)

@@ -98,7 +98,7 @@ def evaluate(
     cache = Cache()
     with open_workers(ray, device, cache.folder) as workers:
         dataset = Dataset(questions, videos, cache, workers, streams)
-        played = dataset.listed_streams(streams) if streams else dataset.single_streams()
+        played = dataset.listed_scenarios(streams) if streams else dataset.single_scenarios()
         played = run.narrow(played, options.listed(tracks), at_end)
         records = run.evaluate(played, plan, workers)
         swept = files.sweep_budgets(plan, played, records, workers) if output else []

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from svmem.errors import InputError
 from svmem.frame import Frame
-from svmem.models.encoder.reuse import Reference
+from svmem.models.encoder.reuse import Encoding
 from svmem.models.observation import Observation
 from svmem.selectors import Selector
 
@@ -17,14 +17,14 @@ class Holding:
     slots: list[Frame] = field(default_factory=list)
     newest: Frame | None = None
     last_clock: float | None = None
-    reference: Reference | None = None
+    reference: Encoding | None = None
     expired: int = 0
 
     def check_time(self, time: float) -> None:
         if self.selector.seen and time <= (last := self.selector.last_time):
             raise InputError(f"times must increase, but {time:g} s follows {last:g} s")
 
-    def step(self, frame: Frame, reference: Reference | None) -> bool:
+    def step(self, frame: Frame, reference: Encoding | None) -> bool:
         """Whether the frame is kept. `reference` has its features, if the selector needs any."""
         slot = self.selector.step(reference.at(frame.time) if reference else Observation(frame.time))
         if slot is not None:

@@ -20,7 +20,7 @@ from svmem.memory import store
 from svmem.memory.contents import Holding
 from svmem.memory.ingest import arrivals
 from svmem.models.encoder import Encoder, load_encoder, thumbnail
-from svmem.models.encoder.reuse import LONGEST_REUSE_SECONDS, Reference, find_references
+from svmem.models.encoder.reuse import LONGEST_REUSE_SECONDS, Encoding, find_encodings
 from svmem.models.vlm import DEFAULT_MAX_TOKENS, Answer, VideoLLM, load_model
 from svmem.selectors import Selector
 from svmem.selectors.catalog import create_selector, default_selector, encoder_for, reopen_selector, selector_name
@@ -106,7 +106,7 @@ class Memory:
             if not isinstance(seconds, Real) or not 0 <= float(seconds) < 1e11:
                 raise InputError(f"a frame's {name} must be a number of seconds, 0 or more, not {seconds!r}")
         frame = Frame(float(time), StillPicture(image), clock=clock)
-        (reference,) = self._references([frame], [thumbnail(frame.picture) if self.settings.encoder else None])
+        (reference,) = self._encodings([frame], [thumbnail(frame.picture) if self.settings.encoder else None])
         return self._step(frame, reference)
 
     def watch(
@@ -142,8 +142,8 @@ class Memory:
             leaving.callback(done.set)
             for batch in batches:
                 frames = [sample.frame for sample, _, _ in batch]
-                references = self._references(frames, [pixels for _, pixels, _ in batch], bulk)
-                for (sample, _, arrived), reference in zip(batch, references, strict=True):
+                encodings = self._encodings(frames, [pixels for _, pixels, _ in batch], bulk)
+                for (sample, _, arrived), reference in zip(batch, encodings, strict=True):
                     with self._lock:
                         self._step(sample.frame, reference)
                         if sample.bookmark:
@@ -241,16 +241,16 @@ class Memory:
     def _encoder(self, bulk: bool = False) -> Encoder | None:
         return load_encoder(self.settings.encoder, self.device, bulk) if self.settings.encoder else None
 
-    def _references(
+    def _encodings(
         self, frames: Sequence[Frame], thumbnails: Sequence[Pixels | None], bulk: bool = False
-    ) -> Sequence[Reference | None]:
+    ) -> Sequence[Encoding | None]:
         if (encoder := self._encoder(bulk)) is None:
             return [None] * len(frames)
         times, pictures = [frame.time for frame in frames], [pixels for pixels in thumbnails if pixels is not None]
         longest_reuse = min(LONGEST_REUSE_SECONDS, self.settings.horizon or math.inf)
-        return find_references(encoder, times, pictures, self._held.reference, longest_reuse)
+        return find_encodings(encoder, times, pictures, self._held.reference, longest_reuse)
 
-    def _step(self, frame: Frame, reference: Reference | None) -> bool:
+    def _step(self, frame: Frame, reference: Encoding | None) -> bool:
         with self._lock:
             self._held.check_time(frame.time)
             if frame.clock is not None and self.settings.fade is None:

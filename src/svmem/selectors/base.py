@@ -45,29 +45,29 @@ class Selector(ABC):
         """The time of each slot's frame. Slots are not in time order."""
 
     @abstractmethod
-    def choose(self, frame: Observation) -> int | None:
-        """With every slot taken: the slot that `frame` replaces, or None to discard it."""
+    def choose(self, observation: Observation) -> int | None:
+        """With every slot taken: the slot that the observed frame replaces, or None to discard it."""
 
-    def admit(self, frame: Observation) -> bool:
-        """While a slot is free: whether `frame` takes it."""
+    def admit(self, observation: Observation) -> bool:
+        """While a slot is free: whether the observed frame takes it."""
         return True
 
-    def step(self, frame: Observation) -> int | None:
+    def step(self, observation: Observation) -> int | None:
         """Take one frame, and return the slot that now holds it, if any."""
         if self.seen == 0:
-            self.start_time = frame.time
+            self.start_time = observation.time
         if len(self.times) < self.capacity:
-            slot = len(self.times) if self.admit(frame) else None
+            slot = len(self.times) if self.admit(observation) else None
         else:
-            slot = self.choose(frame)
+            slot = self.choose(observation)
             if slot is not None and not (isinstance(slot, Integral) and 0 <= slot < self.capacity):
                 raise InputError(
                     f"{type(self).__name__}.choose returned {slot!r}; "
                     f"it must be None or a slot from 0 to {self.capacity - 1}"
                 )
         if slot is not None:
-            self.times[slot : slot + 1] = [frame.time]
-        self.seen, self.last_time = self.seen + 1, frame.time
+            self.times[slot : slot + 1] = [observation.time]
+        self.seen, self.last_time = self.seen + 1, observation.time
         return slot
 
     def vacate(self, slot: int) -> None:

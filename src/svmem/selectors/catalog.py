@@ -91,11 +91,11 @@ class _Dormant(Selector):
         super().__init__(capacity)
         self._name = name
 
-    def choose(self, frame: Observation) -> int | None:
+    def choose(self, observation: Observation) -> int | None:
         raise InputError(f"to go on with this memory, name its selector again: --selector {self._name}")
 
-    def admit(self, frame: Observation) -> bool:
-        return self.choose(frame) is not None
+    def admit(self, observation: Observation) -> bool:
+        return self.choose(observation) is not None
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         super().restore(state)

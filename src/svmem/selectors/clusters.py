@@ -35,20 +35,20 @@ class ClusterSelector(Selector):
     def pick_pair(self, times: list[float]) -> tuple[int, int]:
         """Of the K + 1 rows: the one whose frame stays, and the one that is merged into it."""
 
-    def admit(self, frame: Observation) -> bool:
+    def admit(self, observation: Observation) -> bool:
         if self.seen == 0:
-            self.features = np.zeros((self.capacity + 1, len(frame.feature)), np.float32)
+            self.features = np.zeros((self.capacity + 1, len(observation.feature)), np.float32)
             self.centroids = np.zeros(self.features.shape)
-        self.seat(len(self.times), frame)
+        self.seat(len(self.times), observation)
         return True
 
-    def choose(self, frame: Observation) -> int | None:
-        self.seat(self.capacity, frame)
-        return self.merge(*self.pick_pair([*self.times, frame.time]))
+    def choose(self, observation: Observation) -> int | None:
+        self.seat(self.capacity, observation)
+        return self.merge(*self.pick_pair([*self.times, observation.time]))
 
-    def seat(self, row: int, frame: Observation) -> None:
-        self.features[row] = self.centroids[row] = frame.feature
-        self.sharpness[row], self.masses[row] = frame.sharpness, 1
+    def seat(self, row: int, observation: Observation) -> None:
+        self.features[row] = self.centroids[row] = observation.feature
+        self.sharpness[row], self.masses[row] = observation.sharpness, 1
 
     def merge(self, kept: int, dropped: int) -> int | None:
         """Merge two rows, and return the slot that the incoming frame takes, if any."""

@@ -15,8 +15,8 @@ class Coverage(Selector):
 
     needs_features = False
 
-    def choose(self, frame: Observation) -> int | None:
-        dropped = least_missed(self, [*self.times, frame.time], range(self.capacity + 1))
+    def choose(self, observation: Observation) -> int | None:
+        dropped = least_missed(self, [*self.times, observation.time], range(self.capacity + 1))
         return None if dropped == self.capacity else dropped
 
 

@@ -7,5 +7,5 @@ from svmem.selectors.base import Selector
 class Fifo(Selector):
     needs_features = False
 
-    def choose(self, frame: Observation) -> int:
+    def choose(self, observation: Observation) -> int:
         return self.times.index(min(self.times))

@@ -14,10 +14,10 @@ _SHARPNESS_WEIGHT = 0.3
 
 
 class Merge(ClusterSelector):
-    def seat(self, row: int, frame: Observation) -> None:
+    def seat(self, row: int, observation: Observation) -> None:
         if self.fades:
-            self.masses[:row] *= fading.decay(self.times, self.last_time, frame.time)
-        super().seat(row, frame)
+            self.masses[:row] *= fading.decay(self.times, self.last_time, observation.time)
+        super().seat(row, observation)
 
     def pick_pair(self, times: list[float]) -> tuple[int, int]:
         costs, leads = self._costs(times), self._leads()

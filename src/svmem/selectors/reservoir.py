@@ -10,7 +10,7 @@ class Reservoir(Selector):
     needs_features = False
     is_random = True
 
-    def choose(self, frame: Observation) -> int | None:
+    def choose(self, observation: Observation) -> int | None:
         slot = self.draw()
         return slot if slot < self.capacity else None
 

@@ -19,11 +19,11 @@ class TimeChatOnline(Selector):
         self.threshold = threshold
         self.last_kept = np.zeros(0, np.float32)
 
-    def admit(self, frame: Observation) -> bool:
-        if self.times and frame.feature @ self.last_kept > self.threshold:
+    def admit(self, observation: Observation) -> bool:
+        if self.times and observation.feature @ self.last_kept > self.threshold:
             return False
-        self.last_kept = frame.feature
+        self.last_kept = observation.feature
         return True
 
-    def choose(self, frame: Observation) -> int | None:
-        return self.times.index(min(self.times)) if self.admit(frame) else None
+    def choose(self, observation: Observation) -> int | None:
+        return self.times.index(min(self.times)) if self.admit(observation) else None

@@ -19,7 +19,7 @@ from svmem.sources.bitstream import Bitstream
 from svmem.sources.container import Container
 from svmem.sources.relay import Relay
 from svmem.sources.sampling import Sampling
-from svmem.sources.stamps import LONGEST_REORDERING, Clock
+from svmem.sources.stamps import LONGEST_REORDERING, Restamper
 
 _MOST_HELD_BYTES = 32 << 20
 _MOST_HELD_PACKETS = 2000
@@ -45,8 +45,8 @@ class Decoder:
         self._codec.thread_type = ThreadType.SLICE if relay else ThreadType.AUTO
         self._codec.options = {"max_pixels": str(MAX_SOURCE_PIXELS)}
         self._bitstream = Bitstream(self._codec)
-        self._clock = Clock(container.packets(), self._time_base, container.frame_rate, container.longest_pause)
-        self._packets = relay(self._clock) if relay else self._clock
+        self._stamps = Restamper(container.packets(), self._time_base, container.frame_rate, container.longest_pause)
+        self._packets = relay(self._stamps) if relay else self._stamps
         self._origin: int | None = None
         self._next_interval = sampling.first_interval
         self._careful_packets = 0
@@ -81,7 +81,7 @@ class Decoder:
     @property
     def _stamps_are_sound(self) -> bool:
         """Stamps are reordered when, and only when, the codec reorders frames."""
-        return not self._shown_out_of_order and self._clock.saw_reordering == (self._codec.reorder_depth > 0)
+        return not self._shown_out_of_order and self._stamps.saw_reordering == (self._codec.reorder_depth > 0)
 
     @property
     def _may_skip(self) -> bool:
@@ -89,7 +89,7 @@ class Decoder:
             self._origin is not None
             and self._careful_packets <= 0
             and self._stamps_are_sound
-            and not (self._clock.saw_missing and self._codec.reorder_depth)
+            and not (self._stamps.saw_missing and self._codec.reorder_depth)
             and self._codec.field_order in _PROGRESSIVE_OR_UNKNOWN  # a frame's fields may be two packets
         )
 

@@ -1,4 +1,4 @@
-"""A container's timestamps, made into one clock that never jumps."""
+"""A container's timestamps, made into one series that never jumps."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _SLACK_SECONDS = 1.0
 LONGEST_REORDERING = 33
 
 
-class Clock:
+class Restamper:
     """Rewrites each packet's `pts`, in ticks of the time base, in the order of decoding.
 
     A step back, or a leap of over `longest_pause` seconds, is closed up to one frame. A shorter

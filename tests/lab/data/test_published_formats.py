@@ -25,8 +25,8 @@ def load(tmp_path, footage):
             pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / name)
         else:
             (tmp_path / name).write_text(json.dumps(rows))
-        (stream,) = Dataset(tmp_path / name, tmp_path, Cache()).single_streams()
-        return stream.asks
+        (scenario,) = Dataset(tmp_path / name, tmp_path, Cache()).single_scenarios()
+        return scenario.asks
 
     return load
 

@@ -107,9 +107,9 @@ def test_one_run_names_every_kind_of_bad_row_however_many_there_are_of_one(tmp_p
     rows = [ROW | {"id": number, "video": f"{number}.mp4"} for number in range(30)]
     path = write_rows(tmp_path / "q.jsonl", [*rows, ROW | {"ask_at": 500}, ROW | {"id": "x", "answer": "Coffee"}])
     path.write_text(path.read_text() + "{broken\n" + json.dumps(ROW | {"id": "y", "evidence": "5-3"}))
-    streams = write_rows(tmp_path / "s.jsonl", [{"clips": ["a.mp4"], "ask_at": "soon"}])
+    scenarios = write_rows(tmp_path / "s.jsonl", [{"clips": ["a.mp4"], "ask_at": "soon"}])
     with pytest.raises(InputError, match="35 problems") as refusal:
-        Dataset(path, gates.parent, Cache(), streams=streams)
+        Dataset(path, gates.parent, Cache(), stream_list=scenarios)
     for cause in ("0.mp4 does not", "line 31: the ask", "line 32: the answer", "line 33: not valid", "line 34", "soon"):
         assert cause in str(refusal.value)
 
@@ -127,8 +127,8 @@ def test_a_misspelt_field_is_not_ignored_silently(tmp_path):
 def test_streams_ask_what_has_begun_and_not_the_background(tmp_path, gates):
     row = {"id": "s", "clips": ["b.mp4", "a.mp4", "b.mp4"], "ask_at": [100, 101, 210], "background": "b.mp4"}
     with pytest.warns(DataWarning, match="asks 2 of the questions"):
-        (stream,) = Dataset(gates, gates.parent, Cache()).listed_streams(write_rows(tmp_path / "s.jsonl", [row]))
-    assert [(ask.time, ask.evidence) for ask in stream.asks] == [
+        (scenario,) = Dataset(gates, gates.parent, Cache()).listed_scenarios(write_rows(tmp_path / "s.jsonl", [row]))
+    assert [(ask.time, ask.evidence) for ask in scenario.asks] == [
         (101, (((100, 102),),)),
         (210, (((100, 102),),)),
         (210, (((103, 139),),)),

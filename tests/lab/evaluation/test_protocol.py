@@ -21,12 +21,12 @@ from svmem.selectors.catalog import ONLINE_NAMES
 from svmem.sources import Source
 
 
-def streams_of(questions, videos=None):
-    return Dataset(questions, videos or questions.parent, Cache()).single_streams()
+def scenarios_of(questions, videos=None):
+    return Dataset(questions, videos or questions.parent, Cache()).single_scenarios()
 
 
-def results_of(streams, *selectors, k=4, **options):
-    records = evaluate(streams, Plan(selectors, (k,), **options))
+def results_of(scenarios, *selectors, k=4, **options):
+    records = evaluate(scenarios, Plan(selectors, (k,), **options))
     return {result["selector"]: result for result in summarise(records, selectors)}
 
 
@@ -40,8 +40,8 @@ def test_changing_the_future_or_the_question_changes_nothing(tmp_path):
         write_scenes(folder / "future.mp4", future)
         row = {"video": "past.mp4", "question": question, "answer": "So", "evidence": "9-11"}
         listed = write_rows(folder / "s.jsonl", [{"clips": ["past.mp4", "future.mp4"], "ask_at": [14, 20, 22]}])
-        streams = Dataset(write_rows(folder / "q.jsonl", [row]), folder, Cache()).listed_streams(listed)
-        return [(record.ask_at, record.frames) for record in evaluate(streams, Plan(tuple(ONLINE_NAMES), (3,)))]
+        scenarios = Dataset(write_rows(folder / "q.jsonl", [row]), folder, Cache()).listed_scenarios(listed)
+        return [(record.ask_at, record.frames) for record in evaluate(scenarios, Plan(tuple(ONLINE_NAMES), (3,)))]
 
     first = held(tmp_path / "a", [("rocket", 4)], "Which gate?")
     second = held(tmp_path / "b", [("12", 1), ("astronaut", 30)], "Which cat?")
@@ -51,17 +51,19 @@ def test_changing_the_future_or_the_question_changes_nothing(tmp_path):
 
 
 def test_replay_holds_what_a_live_memory_holds(gates):
-    records = evaluate(streams_of(gates)[:1], Plan(("merge", "agent"), (4,)))
+    records = evaluate(scenarios_of(gates)[:1], Plan(("merge", "agent"), (4,)))
     for record in (record for record in records if record.selector != "uniform"):
         live = Memory(4, record.selector).watch(gates.parent / "a.mp4", until=record.ask_at)
         assert record.frames == tuple(frame.time for frame in live.frames)
 
 
 def test_recall_on_the_test_streams(footage):
-    streams = Dataset(footage / "questions-test.jsonl", footage, Cache()).listed_streams(footage / "streams-test.jsonl")
+    scenarios = Dataset(footage / "questions-test.jsonl", footage, Cache()).listed_scenarios(
+        footage / "streams-test.jsonl"
+    )
     expected = {"uniform": [79.9, 41.4, 5.3], "fifo": [48.0, 10.0, 0.0], "coverage": [75.5, 41.4, 7.9]}
     expected["merge"] = [89.7, 51.0, 93.4]
-    results = summarise(evaluate(streams, Plan(tuple(expected), (16,))), list(expected))
+    results = summarise(evaluate(scenarios, Plan(tuple(expected), (16,))), list(expected))
     for name, figures in expected.items():
         recalls = [100 * result["recall"] for result in results if result["selector"] == name]
         assert recalls == pytest.approx(figures, abs=4 if name == "merge" else 0.1)
@@ -69,7 +71,7 @@ def test_recall_on_the_test_streams(footage):
 
 @pytest.mark.torch
 def test_query_aware_selectors_find_the_sign(gates):
-    results = results_of(streams_of(gates)[:1], "aks", "mllm-selector", "uniform", "oracle", "no-frames")
+    results = results_of(scenarios_of(gates)[:1], "aks", "mllm-selector", "uniform", "oracle", "no-frames")
     assert [result["recall"] for result in results.values()] == [1, 1, 0.5, 1, 0]
 
 
@@ -83,7 +85,7 @@ def test_clip_as_the_scorer(gates, tmp_path):
     transformers.CLIPModel(transformers.CLIPConfig(text_config=tiny, vision_config=tiny)).save_pretrained(tmp_path)
     transformers.AutoTokenizer.from_pretrained(DEFAULT_SCORER).save_pretrained(tmp_path)
     (tmp_path / "preprocessor_config.json").write_text('{"image_processor_type": "CLIPImageProcessor"}')
-    records = evaluate(streams_of(gates)[:1], Plan(("streamchat",), (4,), seeds=1, scorer=str(tmp_path)))
+    records = evaluate(scenarios_of(gates)[:1], Plan(("streamchat",), (4,), seeds=1, scorer=str(tmp_path)))
     assert {len(record.frames) for record in records} == {4}
 
 
@@ -94,14 +96,14 @@ def test_a_local_model_shares_passes_and_a_rerun_costs_nothing(gates, monkeypatc
     passes = []
     read = Scorer._read
     monkeypatch.setattr(Scorer, "_read", lambda *arguments: passes.append(1) or read(*arguments))
-    results = results_of(streams_of(gates), "oracle", "no-frames", k=2, model=DEFAULT_MODEL)
+    results = results_of(scenarios_of(gates), "oracle", "no-frames", k=2, model=DEFAULT_MODEL)
     assert results["oracle"]["accuracy"] == 1 > results["no-frames"]["accuracy"]
     assert len(passes) <= 9  # of 12 asks: the two with no frames share one, and the second video's are cached
 
     monkeypatch.setattr(Scorer, "_read", None)
     monkeypatch.setattr(Source, "samples", None)
     monkeypatch.setattr(load_model(DEFAULT_MODEL), "visual_tokens", None)
-    assert results_of(streams_of(gates), "oracle", "no-frames", k=2, model=DEFAULT_MODEL) == results
+    assert results_of(scenarios_of(gates), "oracle", "no-frames", k=2, model=DEFAULT_MODEL) == results
 
 
 def test_a_server_gets_k_frames_and_unparsed_replies_are_wrong(gates):
@@ -109,8 +111,8 @@ def test_a_server_gets_k_frames_and_unparsed_replies_are_wrong(gates):
         return completion("I cannot tell" if "gate" in body["messages"][0]["content"][-1]["text"] else "(B)")
 
     with scripted_server(respond) as (url, requests):
-        result = results_of(streams_of(gates), "uniform", base_url=url)["uniform"]
-        assert results_of(streams_of(gates), "uniform", base_url=url)["uniform"] == result
+        result = results_of(scenarios_of(gates), "uniform", base_url=url)["uniform"]
+        assert results_of(scenarios_of(gates), "uniform", base_url=url)["uniform"] == result
     assert (result["accuracy"], result["unparsed"]) == (0.5, 2)
     assert [len(body["messages"][0]["content"]) for _, body in requests] == [2 * 4 + 1] * 4
 
@@ -124,13 +126,13 @@ def test_an_empty_reply_is_neither_scored_nor_cached_and_a_cut_one_is_counted(ga
 
     with scripted_server(respond) as (url, requests):
         with pytest.raises(ModelError, match=r"no question was answered.*empty reply"):
-            results_of(streams_of(gates), "uniform", base_url=url)
+            results_of(scenarios_of(gates), "uniform", base_url=url)
         silent_on = "gate"
         with pytest.warns(DataWarning, match="leaves out 2 of 4 asks"):
-            partly = results_of(streams_of(gates), "uniform", base_url=url)["uniform"]
+            partly = results_of(scenarios_of(gates), "uniform", base_url=url)["uniform"]
         silent_on = "nothing"
         requests.clear()
-        wholly = results_of(streams_of(gates), "uniform", base_url=url)["uniform"]
+        wholly = results_of(scenarios_of(gates), "uniform", base_url=url)["uniform"]
     assert (partly["accuracy"], partly["unanswered"], partly["unparsed"], partly["cut"]) == (1, 2, 0, 2)
     assert (wholly["accuracy"], wholly["unanswered"], len(requests)) == (0.75, 0, 2)
 
@@ -138,9 +140,9 @@ def test_an_empty_reply_is_neither_scored_nor_cached_and_a_cut_one_is_counted(ga
 @pytest.mark.torch
 def test_open_answers_go_to_a_judge_with_its_own_key(gates, tmp_path, monkeypatch):
     row = {"video": "a.mp4", "question": "What is the gate number?", "answer": "47", "evidence": "30-32"}
-    streams = streams_of(write_rows(tmp_path / "q.jsonl", [row]), gates.parent)
+    scenarios = scenarios_of(write_rows(tmp_path / "q.jsonl", [row]), gates.parent)
     with pytest.raises(InputError, match=r"line 1 is an open question.*--judge-url"):
-        results_of(streams, "oracle", model=SMALL_MODEL)
+        results_of(scenarios, "oracle", model=SMALL_MODEL)
 
     def judge(body):
         agrees = re.search("Predicted answer: .*47", body["messages"][0]["content"][0]["text"])
@@ -148,7 +150,7 @@ def test_open_answers_go_to_a_judge_with_its_own_key(gates, tmp_path, monkeypatc
 
     monkeypatch.setenv("SVMEM_API_KEY", "for-another-host")
     with scripted_server(judge) as (url, requests):
-        results = results_of(streams, "oracle", "uniform", k=1, model=SMALL_MODEL, judge_url=url)
+        results = results_of(scenarios, "oracle", "uniform", k=1, model=SMALL_MODEL, judge_url=url)
     assert [result["accuracy"] for result in results.values()] == [1, 0]
     assert requests[0][0]["Authorization"] is None
 

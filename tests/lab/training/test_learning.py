@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import torch
-from support.features import kept, random_frames
+from support.features import kept, random_observations
 
 from svmem import Observation
 from svmem.lab.training.grpo import train_group
@@ -35,8 +35,8 @@ def held(memories, prizes):
 
 
 def greedy_recall(policy):
-    streams = [stream_with_prizes(np.random.default_rng([999, number])) for number in range(40)]
-    return np.mean([held(roll_out(policy, frames, 6).times, prizes) for frames, prizes in streams])
+    scenarios = [stream_with_prizes(np.random.default_rng([999, number])) for number in range(40)]
+    return np.mean([held(roll_out(policy, frames, 6).times, prizes) for frames, prizes in scenarios])
 
 
 def train(policy, seed, groups, noise_questions):
@@ -65,7 +65,7 @@ def test_grpo_learns_and_daad_discounts_only_the_noise(seed):
 
 @pytest.mark.parametrize("preset", SLOTS)
 def test_batched_rollouts_equal_frame_by_frame_ones(preset):
-    policy, frames = untrained(preset), random_frames(60)
+    policy, frames = untrained(preset), random_observations(60)
     greedy = roll_out(policy, frames, 5, count=3)
     assert greedy.times.tolist() == [kept(Agent(policy.as_numpy(), 5), frames)] * 3
 
@@ -85,7 +85,7 @@ def test_batched_rollouts_equal_frame_by_frame_ones(preset):
 @pytest.mark.parametrize("preset", SLOTS)
 def test_numpy_and_torch_agree_and_slot_order_is_nothing(preset):
     policy = untrained(preset)
-    (step,) = roll_out(policy, random_frames(30), 5, recorded=[29]).steps
+    (step,) = roll_out(policy, random_observations(30), 5, recorded=[29]).steps
     on_numpy = policy(step.semantic, step.temporal)
     order = [4, 3, 2, 1, 0, 5, 6]
     on_torch = policy.network(torch.tensor(step.semantic[:, order]), torch.tensor(step.temporal[:, order[:-1]]))
@@ -95,7 +95,7 @@ def test_numpy_and_torch_agree_and_slot_order_is_nothing(preset):
 
 def test_memory_stays_bounded_on_an_hour_long_video():
     def peak(seconds):
-        policy, frames = untrained(), random_frames(seconds)
+        policy, frames = untrained(), random_observations(seconds)
         optimiser, random = torch.optim.Adam(policy.weights.values()), np.random.default_rng(0)
         tracemalloc.start()
         train_group(

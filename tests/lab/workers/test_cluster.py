@@ -77,8 +77,8 @@ def test_batch_equals_the_in_process_run_though_a_worker_is_killed(svmem, runnin
 
 
 def test_eval_equals_the_in_process_run_though_a_worker_is_killed(svmem, running, gates, tmp_path):
-    streams = Dataset(gates, gates.parent, Cache()).single_streams()
-    expected = evaluate(streams, Plan(("agent", KILLED), (4,)))
+    scenarios = Dataset(gates, gates.parent, Cache()).single_scenarios()
+    expected = evaluate(scenarios, Plan(("agent", KILLED), (4,)))
     (tmp_path / "kill-me").touch()
     options = (
         "--videos",

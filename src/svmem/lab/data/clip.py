@@ -14,7 +14,7 @@ from svmem.errors import VideoError
 from svmem.frame import Frame, encode_jpeg
 from svmem.models.encoder import INPUT_SIDE, Encoder, thumbnail
 from svmem.models.encoder.base import LARGEST_BATCH, OBSERVATION_VERSION
-from svmem.models.encoder.reuse import Reference, find_references
+from svmem.models.encoder.reuse import Encoding, find_encodings
 from svmem.models.hub import model_version
 from svmem.models.observation import Observation, from_columns, to_columns
 from svmem.sources import Sampling, Source
@@ -88,8 +88,8 @@ class Clip:
         last = None
         for batch in prefetched_batches(thumbnails, lambda _: LARGEST_BATCH):
             times = [time for time, _ in batch]
-            references = find_references(encoder, times, [pixels for _, pixels in batch], last)
-            observations += map(Reference.at, references, times)
-            last = references[-1]
+            encodings = find_encodings(encoder, times, [pixels for _, pixels in batch], last)
+            observations += map(Encoding.at, encodings, times)
+            last = encodings[-1]
         self.cache.remember_json("seconds", self.key, lambda: [observation.time for observation in observations])
         return safetensors.numpy.save(to_columns(observations))

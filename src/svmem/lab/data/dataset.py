@@ -14,9 +14,9 @@ from svmem.lab.data.clip import Clip
 from svmem.lab.data.formats import gather_questions
 from svmem.lab.data.preparation import check_readable, measure
 from svmem.lab.data.problems import Problems
-from svmem.lab.data.question import Question
+from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.rows import Row, read_rows
-from svmem.lab.data.stream import Ask, Stream
+from svmem.lab.data.scenario import Ask, Scenario
 from svmem.lab.workers import IN_PROCESS, Workers
 
 # Published times are rounded, and may pass the last frame by this much.
@@ -25,13 +25,18 @@ _END_SLACK_SECONDS = 2
 
 class Dataset:
     def __init__(
-        self, questions: Path, videos: Path, cache: Cache, workers: Workers = IN_PROCESS, streams: Path | None = None
+        self,
+        questions: Path,
+        videos: Path,
+        cache: Cache,
+        workers: Workers = IN_PROCESS,
+        stream_list: Path | None = None,
     ) -> None:
-        """If a question is bad, the rows of `streams` are checked too, so that one run names them all."""
+        """If a question is bad, the rows of `stream_list` are checked too, so that one run names them all."""
         if not videos.is_dir():
             raise InputError(f"the videos folder {videos} does not exist")
         self.cache = cache
-        self.questions: dict[Clip, list[Question]] = {}
+        self.questions: dict[Clip, list[LabelledQuestion]] = {}
         self._videos, self._workers = videos, workers
         self._clips: dict[Path, Clip] = {}
 
@@ -50,15 +55,15 @@ class Dataset:
                     if clip in unreadable:
                         raise InputError(unreadable[clip])
                     _check_times(question, clip)
-        if problems and streams:
-            self._gather_streams(streams, problems)
+        if problems and stream_list:
+            self._gather_scenarios(stream_list, problems)
         problems.raise_any()
 
-    def single_streams(self) -> list[Stream]:
+    def single_scenarios(self) -> list[Scenario]:
         """Each video on its own, asked at each question's time."""
         check_readable(self.questions, self._workers)
         return [
-            Stream(
+            Scenario(
                 self.name_of(clip),
                 "single",
                 [clip],
@@ -67,48 +72,48 @@ class Dataset:
             for clip, questions in self.questions.items()
         ]
 
-    def listed_streams(self, path: Path) -> list[Stream]:
-        streams = self._gather_streams(path, problems := Problems())
+    def listed_scenarios(self, path: Path) -> list[Scenario]:
+        scenarios = self._gather_scenarios(path, problems := Problems())
         problems.raise_any()
 
-        asked = {ask.question.id for stream in streams.values() for ask in stream.asks}
+        asked = {ask.question.id for scenario in scenarios.values() for ask in scenario.asks}
         if not asked:
             raise InputError(f"no stream in {path} asks any of the questions")
         if unasked := [q for questions in self.questions.values() for q in questions if q.id not in asked]:
             message = f"no stream in {path} asks {len(unasked)} of the questions, the first at {unasked[0].place}"
             warnings.warn(message, DataWarning, stacklevel=1)
-        return list(streams.values())
+        return list(scenarios.values())
 
     def name_of(self, clip: Clip) -> str:
         inside = clip.path.is_relative_to(self._videos)
         return (clip.path.relative_to(self._videos) if inside else clip.path).as_posix()
 
-    def _gather_streams(self, path: Path, problems: Problems) -> dict[str, Stream]:
-        streams: dict[str, Stream] = {}
+    def _gather_scenarios(self, path: Path, problems: Problems) -> dict[str, Scenario]:
+        scenarios: dict[str, Scenario] = {}
         for row in read_rows(path, ("clips",), problems):
             with problems.at(row.place):
-                stream = self._stream(row)
-                if streams.setdefault(stream.id, stream) is not stream:
-                    raise InputError(f"the id {stream.id!r} is used more than once")
-        return streams
+                scenario = self._scenario(row)
+                if scenarios.setdefault(scenario.id, scenario) is not scenario:
+                    raise InputError(f"the id {scenario.id!r} is used more than once")
+        return scenarios
 
-    def _stream(self, row: Row) -> Stream:
+    def _scenario(self, row: Row) -> Scenario:
         clips = [self._clip((fields.as_text(name),)) for name in fields.as_list(row["clips"])]
         background = self._clip((fields.as_text(row["background"]),)) if row.get("background") else None
         name = fields.as_text(row.get("id", row.number))
-        stream = Stream(name, fields.as_text(row.get("track", "single")), clips)
-        given = row.get("ask_at", stream.length)
+        scenario = Scenario(name, fields.as_text(row.get("track", "single")), clips)
+        given = row.get("ask_at", scenario.length)
         times = sorted(set(map(fields.as_seconds, fields.as_list(given) if isinstance(given, str | list) else [given])))
         for time in times:
-            _check_ask_time(time, stream.length)
+            _check_ask_time(time, scenario.length)
         asks = [
             ask
             for time in times
             for clip in dict.fromkeys(clips)
             if clip is not background
-            for ask in stream.asks_at(time, clip, self.questions.get(clip, ()))
+            for ask in scenario.asks_at(time, clip, self.questions.get(clip, ()))
         ]
-        return dataclasses.replace(stream, asks=asks)
+        return dataclasses.replace(scenario, asks=asks)
 
     def _clip(self, names: tuple[str, ...]) -> Clip:
         # Windows writes backslashes, and macOS stores accents apart from their letters.
@@ -122,7 +127,7 @@ class Dataset:
         return self._clips[path]
 
 
-def _check_times(question: Question, clip: Clip) -> None:
+def _check_times(question: LabelledQuestion, clip: Clip) -> None:
     if question.ask_at is not None:
         _check_ask_time(question.ask_at, clip.length)
     for group in question.evidence:

@@ -16,10 +16,10 @@ from svmem.common.text_files import read_text
 from svmem.errors import DataWarning, InputError
 from svmem.lab.data import fields
 from svmem.lab.data.problems import Problems
-from svmem.lab.data.question import CHOICE_PROMPT, Question
+from svmem.lab.data.question import CHOICE_PROMPT, LabelledQuestion
 from svmem.lab.data.rows import Row, read_rows
 
-Reader = Callable[[Row], Iterator[Question]]
+Reader = Callable[[Row], Iterator[LabelledQuestion]]
 
 _OWN_FIELDS = {"id", "video", "question", "answer", "options", "ask_at", "ask_time", "evidence", "kind"}
 _OPTION_COLUMN = re.compile(r"(?:option_?)?([a-z])|option_?(\d+)")
@@ -30,13 +30,13 @@ _VIDEO_MME_PROMPT = (
 _RVS_PROMPT = "Answer the following open-ended question based on the video. {question}"
 
 
-def read_questions(path: Path) -> list[Question]:
+def read_questions(path: Path) -> list[LabelledQuestion]:
     questions = gather_questions(path, problems := Problems())
     problems.raise_any()
     return questions
 
 
-def gather_questions(path: Path, problems: Problems) -> list[Question]:
+def gather_questions(path: Path, problems: Problems) -> list[LabelledQuestion]:
     """Those of the rows that are sound."""
     rows = read_rows(path, ("video", "question", "answer"), problems)
     reader = _reader_for(path, rows)
@@ -81,7 +81,7 @@ def _reader_for(path: Path, rows: list[Row]) -> Reader:
     return _own
 
 
-def _own(row: Row) -> Iterator[Question]:
+def _own(row: Row) -> Iterator[LabelledQuestion]:
     columns = [(match, value) for name, value in row.fields.items() if (match := _OPTION_COLUMN.fullmatch(name))]
     columns.sort(key=lambda column: ord(column[0][1]) if column[0][1] else int(column[0][2]))
     options = fields.as_options(fields.as_list(row.get("options", [value for _, value in columns])))
@@ -96,7 +96,7 @@ def _own(row: Row) -> Iterator[Question]:
     yield _question(row, name, video, row["question"], answer if right is None else right, options, "kind", **common)
 
 
-def _video_mme(row: Row) -> Iterator[Question]:
+def _video_mme(row: Row) -> Iterator[LabelledQuestion]:
     options = fields.as_options(fields.as_list(row["options"]))
     right = fields.option_by_letter(fields.as_text(row["answer"]), options)
     videos = _candidates("data", *(f"{row['videoid']}.{suffix}" for suffix in ("mp4", "MP4", "mkv")))
@@ -105,7 +105,7 @@ def _video_mme(row: Row) -> Iterator[Question]:
     )
 
 
-def _long_video_bench(row: Row) -> Iterator[Question]:
+def _long_video_bench(row: Row) -> Iterator[LabelledQuestion]:
     padded = [row.get(f"option{number}", "N/A") for number in range(5)]
     listed = row.get("candidates") or [option for option in padded if option != "N/A"]
     options = tuple(map(fields.as_text, fields.as_list(listed)))
@@ -116,7 +116,7 @@ def _long_video_bench(row: Row) -> Iterator[Question]:
     )
 
 
-def _ego_schema_table(row: Row) -> Iterator[Question]:
+def _ego_schema_table(row: Row) -> Iterator[LabelledQuestion]:
     if "answer" in row.fields:
         options = fields.as_options(fields.as_list(row["option"]))
         videos = _candidates("videos", f"{row['video_idx']}.mp4", f"{row['video_idx']}.MP4")
@@ -124,7 +124,7 @@ def _ego_schema_table(row: Row) -> Iterator[Question]:
         yield _question(row, row["question_idx"], videos, row["question"], right, options)
 
 
-def _ego_schema_original(answers: Callable[[], dict[str, Any]], row: Row) -> Iterator[Question]:
+def _ego_schema_original(answers: Callable[[], dict[str, Any]], row: Row) -> Iterator[LabelledQuestion]:
     if (name := fields.as_text(row["q_uid"])) in answers():
         options = tuple(fields.as_text(row[f"option_{number}"]) for number in range(5))
         right = fields.option_by_number(answers()[name], options)
@@ -139,14 +139,14 @@ def _subset_answers(questions: Path) -> dict[str, Any]:
         raise InputError(f"EgoSchema's answers cannot be read: {error}") from None
 
 
-def _rvs_ego_official(row: Row) -> Iterator[Question]:
+def _rvs_ego_official(row: Row) -> Iterator[LabelledQuestion]:
     """Asked at the end of the whole clip, as the official code does."""
     videos = _candidates("ego4d_frames", row["video_id"], f"{row['video_id']}.mp4")
     answer = fields.as_text(row["answer"])
     yield _question(row, row["id"], videos, row["question"], answer, (), "answer_type", template=_RVS_PROMPT)
 
 
-def _rvs_ego_rekv(row: Row) -> Iterator[Question]:
+def _rvs_ego_rekv(row: Row) -> Iterator[LabelledQuestion]:
     given = fields.as_text(row["video_path"])
     videos = (given, *_candidates("videos", PurePosixPath(given).name))
     for number, record in enumerate(fields.as_list(row["conversations"]), 1):
@@ -155,7 +155,7 @@ def _rvs_ego_rekv(row: Row) -> Iterator[Question]:
         yield _question(row, name, videos, turn["question"], answer, ask_at=fields.as_seconds(turn["end_time"]))
 
 
-def _video_r1(row: Row) -> Iterator[Question]:
+def _video_r1(row: Row) -> Iterator[LabelledQuestion]:
     if row["data_type"] != "video":
         return
     if not (tagged := re.search(r"<answer>\s*(\S.*?)\s*</answer>", fields.as_text(row["solution"]), re.DOTALL)):
@@ -165,7 +165,7 @@ def _video_r1(row: Row) -> Iterator[Question]:
     yield _question(row, row.number, (fields.as_text(row["path"]),), row["problem"], answer, options, "problem_type")
 
 
-def _long_vila(row: Row) -> Iterator[Question]:
+def _long_vila(row: Row) -> Iterator[LabelledQuestion]:
     turns = [fields.as_text(Row.of("a turn", turn)["value"]) for turn in fields.as_list(row["conversations"])]
     if len(turns) % 2:
         raise InputError("a question has no answer")
@@ -184,10 +184,10 @@ def _question(
     options: tuple[str, ...] = (),
     kind_field: str = "",
     **rest: Any,
-) -> Question:
+) -> LabelledQuestion:
     """`answer` is the answer's text, or the number of the right option."""
     kind = row.get(kind_field)
-    return Question(
+    return LabelledQuestion(
         id=fields.as_text(name),
         place=row.place,
         videos=videos,

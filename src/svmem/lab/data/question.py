@@ -14,7 +14,7 @@ CHOICE_PROMPT = "{question}\n{options}\nAnswer with the option's letter from the
 
 
 @dataclass(frozen=True)
-class Question:
+class LabelledQuestion:
     id: str
     place: str
     videos: tuple[str, ...]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 import safetensors.torch
 
 from svmem.asking.prompt import LONGEST_SIDE, as_sent, frame_captions, interleave
-from svmem.lab.data.question import Question
-from svmem.lab.data.stream import Stream
+from svmem.lab.data.question import LabelledQuestion
+from svmem.lab.data.scenario import Scenario
 from svmem.models.hub import model_version
 from svmem.models.vlm.base import Reply
 from svmem.models.vlm.local import LocalModel
@@ -21,7 +21,7 @@ class CachedModel:
         self.version = [model_version(model.name), model.runtime, LONGEST_SIDE]
         self._scorer = Scorer(model)
 
-    def prepare(self, stream: Stream, times: Iterable[float]) -> Callable[[float], VisualTokens]:
+    def prepare(self, scenario: Scenario, times: Iterable[float]) -> Callable[[float], VisualTokens]:
         """Encode the frames that are new, in one pass over each clip. Returns a reader."""
         readers = {
             clip: clip.derive(
@@ -30,29 +30,31 @@ class CachedModel:
                 seconds,
                 lambda frame: safetensors.torch.save(self.model.visual_tokens(as_sent(frame))),
             )
-            for clip, seconds in stream.seconds_by_clip(times).items()
+            for clip, seconds in scenario.seconds_by_clip(times).items()
         }
 
         def read(time: float) -> VisualTokens:
-            clip, second = stream.locate(time)
+            clip, second = scenario.locate(time)
             return safetensors.torch.load(readers[clip](second))
 
         return read
 
-    def log_probabilities(self, stream: Stream, times: Sequence[float], queries: Sequence[Query]) -> list[list[float]]:
-        cache, frames = stream.clips[0].cache, stream.frames_key(times)
+    def log_probabilities(
+        self, scenario: Scenario, times: Sequence[float], queries: Sequence[Query]
+    ) -> list[list[float]]:
+        cache, frames = scenario.clips[0].cache, scenario.frames_key(times)
         keys = {query: [self.version, frames, query.question, query.answers] for query in queries}
         if new := [query for query, key in keys.items() if not cache.has("scores", key)]:
-            tokens = list(map(self.prepare(stream, times), times))
+            tokens = list(map(self.prepare(scenario, times), times))
             for query, scores in zip(new, self._scorer.log_probabilities(times, tokens, new), strict=True):
                 cache.put("scores", keys[query], json.dumps(scores).encode())
         return [json.loads(cache.read("scores", keys[query])) for query in queries]
 
-    def reply(self, stream: Stream, times: Sequence[float], prompt: str, max_tokens: int) -> Reply:
-        tokens = list(map(self.prepare(stream, times), times))
+    def reply(self, scenario: Scenario, times: Sequence[float], prompt: str, max_tokens: int) -> Reply:
+        tokens = list(map(self.prepare(scenario, times), times))
         return self.model.reply_to_tokens(interleave(frame_captions(times), tokens, prompt), max_tokens)
 
 
-def letter_query(question: Question) -> Query:
+def letter_query(question: LabelledQuestion) -> Query:
     """Small models put these words before the letter, and are judged unfairly without them."""
     return Query(question.prompt, tuple(f"Answer: {letter}" for letter in question.letters))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from svmem.common.progress import activity
 from svmem.errors import needs_extra
 from svmem.frame import Frame
-from svmem.lab.data.stream import Stream
+from svmem.lab.data.scenario import Scenario
 from svmem.lab.evaluation.metrics import grouped
 from svmem.lab.evaluation.run import Record
 from svmem.models.hub import loading, pretrained
@@ -24,26 +24,26 @@ _THIRDS = ("familiar", "middling", "unfamiliar")
 _OCR_SIDE, _LEAST_CONFIDENCE, _LEAST_CHARACTERS = 640, 0.8, 3
 
 
-def add_text_shares(records: Sequence[Record], streams: Sequence[Stream]) -> None:
+def add_text_shares(records: Sequence[Record], scenarios: Sequence[Scenario]) -> None:
     """The share of each memory's frames in which OCR reads something. The agent's own probe has no say."""
-    by_stream = grouped(records, lambda record: record.stream)
+    by_scenario = grouped(records, lambda record: record.stream)
     with activity("Reading text") as update:
-        for number, stream in enumerate(streams, 1):
-            update(f"stream {number} of {len(streams)}")
-            times = {time for record in by_stream[stream.id] for time in record.frames}
+        for number, scenario in enumerate(scenarios, 1):
+            update(f"stream {number} of {len(scenarios)}")
+            times = {time for record in by_scenario[scenario.id] for time in record.frames}
             readers = {
                 clip: clip.derive("ocr", [version("rapidocr"), _OCR_SIDE], seconds, _read_text)
-                for clip, seconds in stream.seconds_by_clip(times).items()
+                for clip, seconds in scenario.seconds_by_clip(times).items()
             }
-            located = {time: stream.locate(time) for time in times}
+            located = {time: scenario.locate(time) for time in times}
             has_text = {time: bool(readers[clip](second)) for time, (clip, second) in located.items()}
-            for record in by_stream[stream.id]:
+            for record in by_scenario[scenario.id]:
                 record.text_share = fmean([has_text[time] for time in record.frames] or [0])
 
 
-def add_novelty(records: Sequence[Record], streams: Sequence[Stream], training_questions: Sequence[str]) -> None:
+def add_novelty(records: Sequence[Record], scenarios: Sequence[Scenario], training_questions: Sequence[str]) -> None:
     """Sort the questions into thirds, by their mean distance to the nearest training questions."""
-    texts = {ask.question.id: ask.question.text for stream in streams for ask in stream.asks}
+    texts = {ask.question.id: ask.question.text for scenario in scenarios for ask in scenario.asks}
     with activity("Comparing questions"):
         known = _embed(training_questions)
         nearest = min(_NEIGHBOURS, len(known))

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from svmem.asking.prompt import build_prompt
 from svmem.errors import NoAnswer
-from svmem.lab.data.question import Question
-from svmem.lab.data.stream import Stream
+from svmem.lab.data.question import LabelledQuestion
+from svmem.lab.data.scenario import Scenario
 from svmem.lab.evaluation.judge import Judge
 from svmem.lab.evaluation.letters import chosen_option
 from svmem.lab.evaluation.plan import Plan
@@ -53,53 +53,55 @@ class Grader:
             if self._model.takes_visual_tokens and plan.max_images is None:
                 self._local = scores.CachedModel(self._model)
 
-    def prepare(self, stream: Stream, times: set[float]) -> None:
+    def prepare(self, scenario: Scenario, times: set[float]) -> None:
         """Take all the frames that will be needed in one pass over the video."""
         if self._local:
-            self._local.prepare(stream, times)
+            self._local.prepare(scenario, times)
             return
-        for clip, seconds in stream.seconds_by_clip(times).items():
+        for clip, seconds in scenario.seconds_by_clip(times).items():
             clip.pictures(seconds)
 
-    def grade(self, stream: Stream, times: Sequence[float], questions: Sequence[Question]) -> dict[Question, Grade]:
-        grades = self._by_probability(stream, times, [question for question in questions if question.options])
-        return {question: grades.get(question) or self._by_reply(stream, times, question) for question in questions}
+    def grade(
+        self, scenario: Scenario, times: Sequence[float], questions: Sequence[LabelledQuestion]
+    ) -> dict[LabelledQuestion, Grade]:
+        grades = self._by_probability(scenario, times, [question for question in questions if question.options])
+        return {question: grades.get(question) or self._by_reply(scenario, times, question) for question in questions}
 
     def _by_probability(
-        self, stream: Stream, times: Sequence[float], questions: list[Question]
-    ) -> dict[Question, Grade]:
+        self, scenario: Scenario, times: Sequence[float], questions: list[LabelledQuestion]
+    ) -> dict[LabelledQuestion, Grade]:
         if self._local is None:
             return {}
         from svmem.lab.data.scores import letter_query
 
         grades = {}
         queries = [letter_query(question) for question in questions]
-        for question, scores in zip(questions, self._local.log_probabilities(stream, times, queries), strict=True):
+        for question, scores in zip(questions, self._local.log_probabilities(scenario, times, queries), strict=True):
             choice = scores.index(max(scores))
             grades[question] = Grade(question.letters[choice], choice == question.right_option)
         return grades
 
-    def _by_reply(self, stream: Stream, times: Sequence[float], question: Question) -> Grade:
+    def _by_reply(self, scenario: Scenario, times: Sequence[float], question: LabelledQuestion) -> Grade:
         try:
-            reply = self._reply(stream, times, question)
+            reply = self._reply(scenario, times, question)
             if question.options:
                 choice = chosen_option(reply.text, question.options)
                 return Grade(reply.text, choice == question.right_option, choice is None, reply.cut)
             assert self._judge
-            verdict = self._judge.agrees(question, reply.text, stream.clips[0].cache)
+            verdict = self._judge.agrees(question, reply.text, scenario.clips[0].cache)
             return Grade(reply.text, bool(verdict), verdict is None, reply.cut)
         except NoAnswer as error:
             return Grade(None, None, unanswered=str(error))
 
-    def _reply(self, stream: Stream, times: Sequence[float], question: Question) -> Reply:
+    def _reply(self, scenario: Scenario, times: Sequence[float], question: LabelledQuestion) -> Reply:
         max_tokens = _CHOICE_TOKENS if question.options else DEFAULT_MAX_TOKENS
 
         def ask() -> Reply:
             if self._local:
-                return self._local.reply(stream, times, question.prompt, max_tokens)
-            parts = build_prompt(stream.pictures(times), question.prompt, self._max_images)
+                return self._local.reply(scenario, times, question.prompt, max_tokens)
+            parts = build_prompt(scenario.pictures(times), question.prompt, self._max_images)
             return self._model.reply(parts, max_tokens)
 
-        key = [self._version, stream.frames_key(times), question.prompt, self._max_images, max_tokens]
-        cache = stream.clips[0].cache
+        key = [self._version, scenario.frames_key(times), question.prompt, self._max_images, max_tokens]
+        cache = scenario.clips[0].cache
         return Reply(**cache.remember_json("answers", key, lambda: asdict(ask().checked(self._model.name))))

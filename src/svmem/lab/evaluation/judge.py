@@ -3,7 +3,7 @@
 import re
 
 from svmem.common.cache import Cache
-from svmem.lab.data.question import Question
+from svmem.lab.data.question import LabelledQuestion
 
 _PROMPT = """Decide whether a predicted answer to a question about a video agrees in meaning with the right answer. \
 Synonyms and paraphrase count as agreement.
@@ -22,7 +22,7 @@ class Judge:
 
         self._model = RemoteModel(url, name, timeout, key_variable="SVMEM_JUDGE_API_KEY")
 
-    def agrees(self, question: Question, prediction: str, cache: Cache) -> bool | None:
+    def agrees(self, question: LabelledQuestion, prediction: str, cache: Cache) -> bool | None:
         """None if its reply holds no verdict."""
         prompt = _PROMPT.format(question=question.text, answer=question.answer, prediction=prediction)
         model = self._model

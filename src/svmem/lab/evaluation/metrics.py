@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from svmem.lab.evaluation.plan import REFERENCE
+from svmem.lab.evaluation.plan import BASELINE
 from svmem.lab.evaluation.replay import group_of
 from svmem.lab.evaluation.run import Record
 
@@ -74,7 +74,7 @@ def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Resul
             result[metric] = None
             if ours := outcomes(cell, metric):
                 result[metric], result[f"{metric}_interval"] = estimate(ours)
-                paired = differences(ours, outcomes(cells[track, capacity, REFERENCE], metric))
+                paired = differences(ours, outcomes(cells[track, capacity, BASELINE], metric))
                 lead = estimate(paired) if paired else (None, None)
                 result[f"{metric}_lead"], result[f"{metric}_lead_interval"] = lead
         for split in ("kind", "novelty"):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from svmem.lab.data.stream import Ask
+from svmem.lab.data.scenario import Ask
 from svmem.selectors.offline.uniform import evenly_spaced
 
 

@@ -6,7 +6,7 @@ from svmem.models.vlm import DEFAULT_TIMEOUT
 
 DEFAULT_SCORER = "google/siglip-base-patch16-224"
 DEFAULT_SEEDS = 3
-REFERENCE = "uniform"
+BASELINE = "uniform"
 NO_FRAMES = "no-frames"
 ORACLE = "oracle"
 
@@ -31,6 +31,6 @@ class Plan:
         return bool(self.model or self.base_url)
 
     @property
-    def with_reference(self) -> tuple[str, ...]:
-        """Intervals are paired against the reference, so it runs even if it was not asked for."""
-        return tuple(dict.fromkeys([*self.selectors, REFERENCE]))
+    def with_baseline(self) -> tuple[str, ...]:
+        """Intervals are paired against the baseline, so it runs even if it was not asked for."""
+        return tuple(dict.fromkeys([*self.selectors, BASELINE]))

@@ -11,7 +11,7 @@ from svmem.asking.prompt import as_sent
 from svmem.errors import ModelError
 from svmem.frame import Frame
 from svmem.lab.data.clip import Clip
-from svmem.lab.data.stream import Stream
+from svmem.lab.data.scenario import Scenario
 from svmem.models.hardware import resolve_device, torch_precision
 from svmem.models.hub import canonical_name, loading, model_version, pretrained
 
@@ -32,12 +32,14 @@ class Relevance:
         self._tokenizer = pretrained(AutoTokenizer.from_pretrained, name)
         self._version = [model_version(name), type(self._images).__name__, device, str(self._model.dtype)]
 
-    def of_frames(self, stream: Stream) -> NDArray[np.float32]:
-        by_clip = {clip: self._of_clip(clip) for clip in set(stream.clips)}
-        return np.concatenate([by_clip[clip] for clip in stream.clips])
+    def of_frames(self, scenario: Scenario) -> NDArray[np.float32]:
+        by_clip = {clip: self._of_clip(clip) for clip in set(scenario.clips)}
+        return np.concatenate([by_clip[clip] for clip in scenario.clips])
 
-    def of_text(self, stream: Stream, text: str) -> NDArray[np.float32]:
-        stored = stream.clips[0].cache.remember("text-features", [self._version, text], lambda: self._embed_text(text))
+    def of_text(self, scenario: Scenario, text: str) -> NDArray[np.float32]:
+        stored = scenario.clips[0].cache.remember(
+            "text-features", [self._version, text], lambda: self._embed_text(text)
+        )
         return np.frombuffer(stored, np.float32)
 
     def _of_clip(self, clip: Clip) -> NDArray[np.float32]:

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from svmem.errors import InputError
-from svmem.lab.data.stream import Ask, Stream
+from svmem.lab.data.scenario import Ask, Scenario
 from svmem.lab.evaluation.oracle import greedy_evidence
 from svmem.lab.evaluation.plan import NO_FRAMES, ORACLE, Plan
 from svmem.models.encoder import load_encoder
@@ -43,24 +43,24 @@ def seeds_of(name: str, plan: Plan) -> range:
 
 
 class Replay:
-    def __init__(self, stream: Stream, plan: Plan) -> None:
-        self._stream, self._plan = stream, plan
-        self._frames = cache(self._observe)
+    def __init__(self, scenario: Scenario, plan: Plan) -> None:
+        self._scenario, self._plan = scenario, plan
+        self._observations = cache(self._observe)
         self._embeddings: Any = None
 
     def memories(self, name: str, capacity: int, seed: int) -> Iterator[tuple[Ask, Times]]:
         """Each ask, with the times of the frames held for it. Asks come in the order of time."""
         # Streams get different draws, or their errors would not average out.
-        seed = zlib.crc32(f"{self._stream.id}:{seed}".encode())
+        seed = zlib.crc32(f"{self._scenario.id}:{seed}".encode())
         selector = None if name in (NO_FRAMES, ORACLE) else create_any_selector(name, capacity, seed)
-        frames = self._frames(selector and encoder_for(selector, self._plan.encoder))
-        times = [frame.time for frame in frames]
-        in_order = sorted(self._stream.asks, key=lambda ask: ask.time)
+        observations = self._observations(selector and encoder_for(selector, self._plan.encoder))
+        times = [observation.time for observation in observations]
+        in_order = sorted(self._scenario.asks, key=lambda ask: ask.time)
         for time, group in itertools.groupby(in_order, key=lambda ask: ask.time):
-            asks, past = list(group), frames[: bisect.bisect_left(times, time)]
+            asks, past = list(group), observations[: bisect.bisect_left(times, time)]
             if isinstance(selector, Selector):
-                for frame in past[selector.seen :]:
-                    selector.step(frame)
+                for observation in past[selector.seen :]:
+                    selector.step(observation)
                 yield from ((ask, tuple(sorted(selector.times))) for ask in asks)
                 continue
             for ask, indices in zip(asks, self._select(name, selector, capacity, past, asks), strict=True):
@@ -81,7 +81,7 @@ class Replay:
         elif len(past) <= capacity:
             indices = list(range(len(past)))
         elif selector is None:
-            indices = greedy_evidence([frame.time for frame in past], asks, capacity)
+            indices = greedy_evidence([observation.time for observation in past], asks, capacity)
         elif isinstance(selector, OfflineSelector):
             indices = selector.select(past)
         else:
@@ -90,12 +90,12 @@ class Replay:
         return [indices] * len(asks)
 
     def _observe(self, encoder: str | None) -> list[Observation]:
-        return self._stream.observations(load_encoder(encoder, self._plan.device) if encoder else None)
+        return self._scenario.observations(load_encoder(encoder, self._plan.device) if encoder else None)
 
     def _relevance(self, text: str) -> Any:
         from svmem.lab.evaluation.relevance import load_relevance
 
         scorer = load_relevance(self._plan.scorer, self._plan.device)
         if self._embeddings is None:
-            self._embeddings = scorer.of_frames(self._stream)
-        return self._embeddings @ scorer.of_text(self._stream, text)
+            self._embeddings = scorer.of_frames(self._scenario)
+        return self._embeddings @ scorer.of_text(self._scenario, text)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 from svmem.common.timecode import format_time
-from svmem.lab.data.stream import Stream
+from svmem.lab.data.scenario import Scenario
 from svmem.lab.evaluation.metrics import METRICS, Result, grouped, outcomes
 from svmem.lab.evaluation.plots import Bin, plot
 from svmem.lab.evaluation.run import Record
@@ -26,7 +26,7 @@ img { max-width: 100% } .wide { overflow-x: auto } .wide td { padding: 1px; font
 
 
 def render_report(
-    results: Sequence[Result], records: Sequence[Record], swept: Sequence[Record], streams: Sequence[Stream]
+    results: Sequence[Result], records: Sequence[Record], swept: Sequence[Record], scenarios: Sequence[Scenario]
 ) -> str:
     """`swept` holds recall at further budgets. All but the budget plots are at one K: 16, if it was run."""
     capacity = min({record.k for record in records}, key=lambda budget: abs(budget - 16))
@@ -41,7 +41,7 @@ def render_report(
             *_plots(main, [*records, *swept], capacity),
             f"<h2>The frames kept, at K = {capacity}</h2>",
             f"<p>The last question of up to {_STREAMS_SHOWN_PER_TRACK} streams on each track.</p>",
-            *_kept_frames(main, streams),
+            *_kept_frames(main, scenarios),
         ]
     )
 
@@ -88,8 +88,8 @@ def _ask_time_bin(record: Record) -> Bin:
     return minutes, f"{minutes} min"
 
 
-def _kept_frames(records: Sequence[Record], streams: Sequence[Stream]) -> Iterator[str]:
-    by_id = {stream.id: stream for stream in streams}
+def _kept_frames(records: Sequence[Record], scenarios: Sequence[Scenario]) -> Iterator[str]:
+    by_id = {scenario.id: scenario for scenario in scenarios}
     for track_number, on_track in enumerate(grouped(records, lambda record: record.track).values()):
         shown = list(grouped(on_track, lambda record: record.stream).items())[:_STREAMS_SHOWN_PER_TRACK]
         for number, (name, own) in enumerate(shown):
@@ -97,19 +97,19 @@ def _kept_frames(records: Sequence[Record], streams: Sequence[Stream]) -> Iterat
             yield _side_by_side(by_id[name], list(last.values()), f"s{track_number}-{number}")
 
 
-def _side_by_side(stream: Stream, records: Sequence[Record], prefix: str) -> str:
+def _side_by_side(scenario: Scenario, records: Sequence[Record], prefix: str) -> str:
     """Each picture is embedded once, as a style that the cells refer to."""
     styles = []
-    for frame in stream.pictures(sorted({time for record in records for time in record.frames})):
+    for frame in scenario.pictures(sorted({time for record in records for time in record.frames})):
         frame.within(128).save(buffer := io.BytesIO(), "JPEG", quality=70)
         styles.append(f".{prefix}-{frame.time:.0f}{{background-image:url({_data_url('jpeg', buffer.getvalue())})}}")
     rows = []
     for record in records:
         cells = (f'<td><i class="{prefix}-{time:.0f}"></i>{format_time(time)}</td>' for time in record.frames)
         rows.append(f"<tr><th>{escape(record.selector)}</th>{''.join(cells)}</tr>")
-    question = next(ask.question for ask in stream.asks if ask.question.id == records[0].question)
+    question = next(ask.question for ask in scenario.asks if ask.question.id == records[0].question)
     return (
-        f"<style>{''.join(styles)}</style><h3>{escape(stream.id)} at {format_time(records[0].ask_at)}</h3>"
+        f"<style>{''.join(styles)}</style><h3>{escape(scenario.id)} at {format_time(records[0].ask_at)}</h3>"
         f'<p>{escape(question.text)}</p><div class="wide"><table>{"".join(rows)}</table></div>'
     )
 

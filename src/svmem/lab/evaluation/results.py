@@ -7,7 +7,7 @@ from pathlib import Path
 
 from svmem.common.files import write_atomically
 from svmem.errors import InputError
-from svmem.lab.data.stream import Stream
+from svmem.lab.data.scenario import Scenario
 from svmem.lab.evaluation.metrics import Result
 from svmem.lab.evaluation.plan import Plan
 from svmem.lab.evaluation.report import SWEPT_BUDGETS, render_report
@@ -25,24 +25,26 @@ def check_free(folder: Path, overwrite: bool) -> None:
             raise InputError(f"{folder / name} exists; choose another folder, or replace it with --overwrite")
 
 
-def sweep_budgets(plan: Plan, streams: Sequence[Stream], records: Sequence[Record], workers: Workers) -> list[Record]:
+def sweep_budgets(
+    plan: Plan, scenarios: Sequence[Scenario], records: Sequence[Record], workers: Workers
+) -> list[Record]:
     """Recall at the other budgets that the report plots."""
     if all(record.held is None for record in records):
         return []
     budgets = tuple(budget for budget in SWEPT_BUDGETS if budget not in plan.budgets)
-    return evaluate(streams, dataclasses.replace(plan, budgets=budgets, model=None, base_url=None), workers)
+    return evaluate(scenarios, dataclasses.replace(plan, budgets=budgets, model=None, base_url=None), workers)
 
 
 def write_results(
     folder: Path,
     plan: Plan,
-    streams: Sequence[Stream],
+    scenarios: Sequence[Scenario],
     records: Sequence[Record],
     swept: Sequence[Record],
     results: Sequence[Result],
 ) -> None:
     files = {
-        REPORT: render_report(results, records, swept, streams),
+        REPORT: render_report(results, records, swept, scenarios),
         RECORDS: "".join(json.dumps(vars(record)) + "\n" for record in records),
         RESULTS: json.dumps({"plan": dataclasses.asdict(plan), "results": results}, indent=2),
     }

@@ -10,7 +10,7 @@ from functools import partial
 from svmem.common.progress import activity
 from svmem.errors import DataWarning, InputError, ModelError
 from svmem.lab.data.preparation import cache_features
-from svmem.lab.data.stream import Stream
+from svmem.lab.data.scenario import Scenario
 from svmem.lab.evaluation.grading import load_grader
 from svmem.lab.evaluation.plan import ORACLE, Plan
 from svmem.lab.evaluation.replay import CONTROL, Replay, Times, group_of, seeds_of
@@ -26,6 +26,7 @@ class Record:
     seed: int
     track: str
     stream: str
+    """The scenario's id."""
     ask_at: float
     question: str
     video: str
@@ -42,15 +43,15 @@ class Record:
     novelty: str | None = None
 
 
-def narrow(streams: Sequence[Stream], tracks: Collection[str], at_end: bool) -> list[Stream]:
-    if unknown := set(tracks) - {stream.track for stream in streams}:
-        known = ", ".join(dict.fromkeys(stream.track for stream in streams))
+def narrow(scenarios: Sequence[Scenario], tracks: Collection[str], at_end: bool) -> list[Scenario]:
+    if unknown := set(tracks) - {scenario.track for scenario in scenarios}:
+        known = ", ".join(dict.fromkeys(scenario.track for scenario in scenarios))
         raise InputError(f"no stream is on the track {unknown.pop()!r}; there are: {known}")
     narrowed = []
-    for stream in streams:
-        if stream.asks and (not tracks or stream.track in tracks):
-            earliest = max(ask.time for ask in stream.asks) if at_end else 0
-            narrowed.append(dataclasses.replace(stream, asks=[ask for ask in stream.asks if ask.time >= earliest]))
+    for scenario in scenarios:
+        if scenario.asks and (not tracks or scenario.track in tracks):
+            earliest = max(ask.time for ask in scenario.asks) if at_end else 0
+            narrowed.append(dataclasses.replace(scenario, asks=[ask for ask in scenario.asks if ask.time >= earliest]))
     return narrowed
 
 
@@ -60,14 +61,14 @@ def check_selectors(plan: Plan) -> None:
     _encoders(plan)
 
 
-def evaluate(streams: Sequence[Stream], plan: Plan, workers: Workers = IN_PROCESS) -> list[Record]:
-    _check_measurable(streams, plan)
+def evaluate(scenarios: Sequence[Scenario], plan: Plan, workers: Workers = IN_PROCESS) -> list[Record]:
+    _check_measurable(scenarios, plan)
     if plan.answers:
         workers.map(_try_grader, [plan])
     for encoder in _encoders(plan):  # first, as streams share clips
-        cache_features((clip for stream in streams for clip in stream.clips), encoder, plan.device, workers)
+        cache_features((clip for scenario in scenarios for clip in scenario.clips), encoder, plan.device, workers)
     with activity("Evaluating streams") as update:
-        records = list(itertools.chain(*workers.map(partial(_evaluate_stream, plan), streams, update)))
+        records = list(itertools.chain(*workers.map(partial(_evaluate_scenario, plan), scenarios, update)))
     if reasons := [record.unanswered for record in records if record.unanswered]:
         if len(reasons) == len(records):
             raise ModelError(f"no question was answered: {reasons[0]}")
@@ -86,15 +87,15 @@ def _try_grader(plan: Plan) -> None:
     load_grader(plan)
 
 
-def _evaluate_stream(plan: Plan, stream: Stream) -> list[Record]:
-    replay = Replay(stream, plan)
+def _evaluate_scenario(plan: Plan, scenario: Scenario) -> list[Record]:
+    replay = Replay(scenario, plan)
     records = [
         Record(
             selector=name,
             k=capacity,
             seed=seed,
-            track=stream.track,
-            stream=stream.id,
+            track=scenario.track,
+            stream=scenario.id,
             ask_at=ask.time,
             question=ask.question.id,
             video=str(ask.clip.path),
@@ -102,30 +103,30 @@ def _evaluate_stream(plan: Plan, stream: Stream) -> list[Record]:
             frames=times,
             held=ask.is_held_by(times) if ask.evidence else None,
         )
-        for name, capacity in itertools.product(plan.with_reference, plan.budgets)
+        for name, capacity in itertools.product(plan.with_baseline, plan.budgets)
         for seed in seeds_of(name, plan)
         for ask, times in replay.memories(name, capacity, seed)
     ]
     if plan.answers:
-        _grade(stream, plan, records)
+        _grade(scenario, plan, records)
     return records
 
 
-def _grade(stream: Stream, plan: Plan, records: list[Record]) -> None:
+def _grade(scenario: Scenario, plan: Plan, records: list[Record]) -> None:
     grader = load_grader(plan)
-    questions = {ask.question.id: ask.question for ask in stream.asks}
+    questions = {ask.question.id: ask.question for ask in scenario.asks}
     by_memory: dict[Times, list[Record]] = {}
     for record in records:
         by_memory.setdefault(record.frames, []).append(record)
-    grader.prepare(stream, {time for times in by_memory for time in times})
+    grader.prepare(scenario, {time for times in by_memory for time in times})
     for times, sharing in by_memory.items():
-        grades = grader.grade(stream, times, list(dict.fromkeys(questions[record.question] for record in sharing)))
+        grades = grader.grade(scenario, times, list(dict.fromkeys(questions[record.question] for record in sharing)))
         for record in sharing:
             vars(record).update(vars(grades[questions[record.question]]))
 
 
-def _check_measurable(streams: Sequence[Stream], plan: Plan) -> None:
-    questions = [ask.question for stream in streams for ask in stream.asks]
+def _check_measurable(scenarios: Sequence[Scenario], plan: Plan) -> None:
+    questions = [ask.question for scenario in scenarios for ask in scenario.asks]
     if not any(question.evidence for question in questions):
         if not plan.answers:
             raise InputError("no question has evidence, so there is no recall to measure; add --model for accuracy")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from svmem.lab.evaluation.metrics import COUNTS, FEWEST_CLIPS, METRICS, Result
-from svmem.lab.evaluation.plan import REFERENCE
+from svmem.lab.evaluation.plan import BASELINE
 from svmem.lab.evaluation.replay import GROUPS
 
 _SELECTOR_NOTES = {
@@ -38,7 +38,7 @@ def tables(results: Sequence[Result]) -> list[Table]:
 
 
 def footnote(results: Sequence[Result]) -> str:
-    notes = [f"In percent. A lead is in points over {REFERENCE}, with its paired 95% interval over source clips."]
+    notes = [f"In percent. A lead is in points over {BASELINE}, with its paired 95% interval over source clips."]
     if any(result["clips"] < FEWEST_CLIPS for result in results):
         notes.append(f"Fewer than {FEWEST_CLIPS} clips give no interval, and a lead on so few may be chance.")
     notes += [note for name, note in _SELECTOR_NOTES.items() if any(result["selector"] == name for result in results)]
@@ -52,5 +52,5 @@ def format_lead(lead: float, interval: Sequence[float] | None) -> str:
 def _cells(result: Result, metric: str) -> tuple[str, str]:
     if result[metric] is None:
         return "", ""
-    lead = None if result["selector"] == REFERENCE else result[f"{metric}_lead"]
+    lead = None if result["selector"] == BASELINE else result[f"{metric}_lead"]
     return f"{100 * result[metric]:.1f}", "" if lead is None else format_lead(lead, result[f"{metric}_lead_interval"])

@@ -27,7 +27,7 @@ class Examples(NamedTuple):
 
 def collect(
     policy: Policy,
-    frames: Sequence[Observation],
+    observations: Sequence[Observation],
     teacher: Teacher,
     capacity: int,
     states: int,
@@ -38,7 +38,7 @@ def collect(
     Every video gives the temporal teacher the same trajectory, so cloning it alone would drift.
     Steps are drawn evenly in log t, as late ones are nearly all "discard".
     """
-    steps = np.arange(capacity, len(frames))
+    steps = np.arange(capacity, len(observations))
     chances = 1 / steps / (1 / steps).sum()
     recorded = set(random.choice(steps, min(states, len(steps)), replace=False, p=chances).tolist())
     slots = SLOTS[policy.config.preset](policy.config, capacity)
@@ -55,7 +55,7 @@ def collect(
             [semantic_labels[0].argmax(), temporal_labels[1].argmax(), act(scores)[2], act(scores, random)[3]]
         )
 
-    play(slots, frames, decide)
+    play(slots, observations, decide)
     return Examples(*map(np.concatenate, zip(*examples, strict=True)))
 
 
@@ -82,8 +82,8 @@ def imitation_loss(scores: Scores, labels: torch.Tensor) -> torch.Tensor:
 def batches(examples: Sequence[Examples], count: int, size: int, random: np.random.Generator) -> Iterator[Examples]:
     """Each batch mixes the streams that have the same K."""
     pools: dict[int, list[Examples]] = {}
-    for stream in examples:
-        pools.setdefault(stream.temporal.shape[1], []).append(stream)
+    for scenario in examples:
+        pools.setdefault(scenario.temporal.shape[1], []).append(scenario)
     joined = {key: list(map(np.concatenate, zip(*pool, strict=True))) for key, pool in pools.items()}
     for _ in range(count):
         arrays = joined[examples[int(random.integers(len(examples)))].temporal.shape[1]]

@@ -7,13 +7,13 @@ import numpy as np
 
 from svmem.errors import InputError
 from svmem.lab.data.clip import Clip
-from svmem.lab.data.question import Question
-from svmem.lab.data.stream import Ask, Stream
+from svmem.lab.data.question import LabelledQuestion
+from svmem.lab.data.scenario import Ask, Scenario
 from svmem.lab.training.recipe import Data
 from svmem.models.encoder import Encoder
 from svmem.models.observation import Observation
 
-Questions = Mapping[Clip, Sequence[Question]]
+Questions = Mapping[Clip, Sequence[LabelledQuestion]]
 
 _EARLIEST_END = 0.6
 _CLIPS_CUT_INTO_IDLE = 5
@@ -24,12 +24,12 @@ class Episode:
     """A stream up to one moment, and what is asked then."""
 
     kind: str
-    stream: Stream
+    scenario: Scenario
     end: float
     asks: Sequence[Ask]
 
-    def frames(self, encoder: Encoder) -> list[Observation]:
-        return [frame for frame in self.stream.observations(encoder) if frame.time < self.end]
+    def observations(self, encoder: Encoder) -> list[Observation]:
+        return [observation for observation in self.scenario.observations(encoder) if observation.time < self.end]
 
 
 class Episodes:
@@ -62,14 +62,14 @@ class Episodes:
             clips = self._joined(random)
         else:
             clips, background = self._idle(random)
-        stream = Stream(kind, kind, clips)
+        scenario = Scenario(kind, kind, clips)
         asked = [clip for clip in dict.fromkeys(clips) if clip is not background] or clips[:1]
 
-        early = max(self._settings.min_seconds, round(stream.length * random.uniform(_EARLIEST_END, 1)))
-        for end in (min(early, stream.length), np.inf):
-            if asks := [ask for clip in asked for ask in stream.asks_at(end, clip, self.questions[clip])]:
+        early = max(self._settings.min_seconds, round(scenario.length * random.uniform(_EARLIEST_END, 1)))
+        for end in (min(early, scenario.length), np.inf):
+            if asks := [ask for clip in asked for ask in scenario.asks_at(end, clip, self.questions[clip])]:
                 break
-        return Episode(kind, stream, end, asks)
+        return Episode(kind, scenario, end, asks)
 
     def _joined(self, random: np.random.Generator) -> list[Clip]:
         wanted = max(self._settings.min_seconds, self._settings.joined_seconds * random.uniform(0.5, 1.5))

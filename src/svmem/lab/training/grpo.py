@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from svmem.lab.training import daad
 from svmem.lab.training.policy import Policy, log_probabilities
 from svmem.lab.training.recipe import Grpo
-from svmem.lab.training.rollout import Step, roll_out
+from svmem.lab.training.rollout import Move, roll_out
 from svmem.models.observation import Observation
 
 # Summed over a stream's steps and divided by this. Dividing by the length would favour short streams.
@@ -32,18 +32,18 @@ def train_group(
     policy: Policy,
     reference: Policy,
     optimiser: torch.optim.Optimizer,
-    frames: Sequence[Observation],
+    observations: Sequence[Observation],
     reward: Callable[[NDArray[np.float64]], NDArray[np.float64]],
     settings: Grpo,
     random: np.random.Generator,
 ) -> Group:
     """`reward` turns final memories (rollouts, K) into rewards (rollouts, questions)."""
-    explored = range(settings.capacity, len(frames))
+    explored = range(settings.capacity, len(observations))
     if settings.explored_steps and len(explored) > settings.explored_steps:
         start = int(random.integers(len(explored) - settings.explored_steps + 1))
         explored = explored[start : start + settings.explored_steps]
     recorded = set(random.permutation(explored)[: settings.trained_steps].tolist())
-    rollouts = roll_out(policy, frames, settings.capacity, settings.group_size, random, explored, recorded)
+    rollouts = roll_out(policy, observations, settings.capacity, settings.group_size, random, explored, recorded)
 
     rewards = reward(rollouts.times)
     diversity, spread = daad.jaccard_diversity(rollouts.times), daad.reward_spread(rewards)
@@ -66,7 +66,7 @@ def _update(
     policy: Policy,
     reference: Policy,
     optimiser: torch.optim.Optimizer,
-    steps: Sequence[Step],
+    steps: Sequence[Move],
     advantages: NDArray[np.float64],
     weight: float,
     settings: Grpo,

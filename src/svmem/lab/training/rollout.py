@@ -14,7 +14,7 @@ from svmem.selectors.agent.slots import Rows, Slots, Tokens
 
 
 @dataclass(frozen=True)
-class Step:
+class Move:
     semantic: Tokens
     temporal: Tokens
     dropped: Rows
@@ -24,20 +24,20 @@ class Step:
 class Rollouts:
     times: NDArray[np.float64]
     """(rollouts, K): the final memories, in time order."""
-    steps: list[Step]
+    steps: list[Move]
     keep_rate: float
 
 
-def play(slots: Slots, frames: Sequence[Observation], decide: Callable[[int], Rows]) -> None:
+def play(slots: Slots, observations: Sequence[Observation], decide: Callable[[int], Rows]) -> None:
     """`decide` is given the number of each frame that finds the memory full."""
-    for number, frame in enumerate(frames):
-        if slots.seat(frame) == slots.capacity:
+    for number, observation in enumerate(observations):
+        if slots.seat(observation) == slots.capacity:
             slots.drop(decide(number))
 
 
 def roll_out(
     policy: Policy,
-    frames: Sequence[Observation],
+    observations: Sequence[Observation],
     capacity: int,
     count: int = 1,
     random: np.random.Generator | None = None,
@@ -49,8 +49,8 @@ def roll_out(
     Only the `recorded` steps are kept, so memory does not grow with the stream.
     """
     slots = SLOTS[policy.config.preset](policy.config, capacity)
-    explored = range(len(frames)) if explored is None else explored
-    steps: list[Step] = []
+    explored = range(len(observations)) if explored is None else explored
+    steps: list[Move] = []
     keeps = 0.0
 
     def decide(number: int) -> Rows:
@@ -60,10 +60,12 @@ def roll_out(
         tokens = slots.tokens()
         dropped = act(policy(*tokens), random if number in explored else None)
         if number in recorded:
-            steps.append(Step(*tokens, dropped))
+            steps.append(Move(*tokens, dropped))
         keeps += np.count_nonzero(dropped != capacity) / len(dropped)
         return dropped
 
-    play(slots, frames, decide)
-    times = np.sort(slots.times[:, : min(capacity, len(frames))], axis=1)
-    return Rollouts(np.broadcast_to(times, (count, times.shape[1])), steps, keeps / max(1, len(frames) - capacity))
+    play(slots, observations, decide)
+    times = np.sort(slots.times[:, : min(capacity, len(observations))], axis=1)
+    return Rollouts(
+        np.broadcast_to(times, (count, times.shape[1])), steps, keeps / max(1, len(observations) - capacity)
+    )

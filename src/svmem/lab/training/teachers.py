@@ -45,10 +45,10 @@ def merge_labels(slots: Slots) -> Labels:
 class RelevanceAndNovelty:
     """The paper's semantic teacher on one stream, with the features of its own encoder."""
 
-    def __init__(self, frames: Sequence[Observation], threshold: float) -> None:
+    def __init__(self, observations: Sequence[Observation], threshold: float) -> None:
         self._threshold = threshold
-        self._times = np.array([frame.time for frame in frames])
-        self._features = np.stack([frame.feature for frame in frames])
+        self._times = np.array([observation.time for observation in observations])
+        self._features = np.stack([observation.feature for observation in observations])
         sums = self._features.cumsum(axis=0, dtype=np.float64)[:-1]
         directions = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
         self._relevance = np.concatenate([[1], (directions * self._features[1:]).sum(axis=1)])
@@ -72,11 +72,11 @@ class RelevanceAndNovelty:
         return cheapest(np.column_stack([-similarity, np.where(keep, np.inf, -np.inf)]))
 
 
-def calibrated_threshold(streams: Sequence[Sequence[Observation]], capacity: int, keep_share: float) -> float:
+def calibrated_threshold(scenarios: Sequence[Sequence[Observation]], capacity: int, keep_share: float) -> float:
     """Cosines differ from one encoder to the next, so the threshold is found by bisection."""
     low, high = 0.0, 2.0
     for _ in range(12):
         middle = (low + high) / 2
-        share = np.mean([RelevanceAndNovelty(frames, middle).keep_share(capacity) for frames in streams])
+        share = np.mean([RelevanceAndNovelty(observations, middle).keep_share(capacity) for observations in scenarios])
         low, high = (middle, high) if share > keep_share else (low, middle)
     return (low + high) / 2

@@ -74,10 +74,12 @@ class Trainer:
             examples = []
             for _ in range(settings.streams_per_round):
                 capacity = int(random.choice(settings.capacities))
-                episode, frames = self._draw(self._episodes, capacity, random)
+                episode, observations = self._draw(self._episodes, capacity, random)
                 teacher = self._teacher(episode)
                 examples.append(
-                    cold_start.collect(stage.policy, frames, teacher, capacity, settings.states_per_stream, random)
+                    cold_start.collect(
+                        stage.policy, observations, teacher, capacity, settings.states_per_stream, random
+                    )
                 )
             losses = []
             for step, batch in enumerate(
@@ -100,14 +102,14 @@ class Trainer:
             stage.offer(self._validation(start))
         trained: list[list[float]] = stage.notes.setdefault("trained", [])
         for step, random in stage.steps(settings.groups, "group"):
-            episode, frames = self._draw(episodes, settings.capacity, random)
+            episode, observations = self._draw(episodes, settings.capacity, random)
             asks = [episode.asks[index] for index in random.permutation(len(episode.asks))[: settings.questions]]
             group = train_group(
                 stage.policy,
                 reference,
                 stage.optimiser,
-                frames,
-                partial(reward, episode.stream, asks),
+                observations,
+                partial(reward, episode.scenario, asks),
                 settings,
                 random,
             )
@@ -136,14 +138,16 @@ class Trainer:
 
     @cached_property
     def _threshold(self) -> float:
-        streams = [episode.frames(self._teacher_encoder) for episode in self._episodes.fixed_set(_CALIBRATION_STREAMS)]
+        scenarios = [
+            episode.observations(self._teacher_encoder) for episode in self._episodes.fixed_set(_CALIBRATION_STREAMS)
+        ]
         settings = self._recipe.cold_start
-        return teachers.calibrated_threshold(streams, int(median(settings.capacities)), settings.keep_share)
+        return teachers.calibrated_threshold(scenarios, int(median(settings.capacities)), settings.keep_share)
 
     def _teacher(self, episode: Episode) -> teachers.Teacher:
         if self.config.preset == "compact":
             return teachers.merge_labels
-        return teachers.RelevanceAndNovelty(episode.frames(self._teacher_encoder), self._threshold)
+        return teachers.RelevanceAndNovelty(episode.observations(self._teacher_encoder), self._threshold)
 
     def _tune_mixing(self, policy: Policy) -> float:
         given, grid = policy.config, self._recipe.cold_start.mixing_weights
@@ -169,8 +173,8 @@ class Trainer:
     ) -> tuple[Episode, list[Observation]]:
         for _ in range(100):
             episode = episodes.draw(random)
-            if len(frames := episode.frames(self._encoder)) > capacity:
-                return episode, frames
+            if len(observations := episode.observations(self._encoder)) > capacity:
+                return episode, observations
         raise InputError(
             f"the streams are too short to fill a memory of {capacity} frames, so there is nothing to learn"
         )

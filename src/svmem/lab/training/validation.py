@@ -26,13 +26,13 @@ class Validation:
                 [ask for ask in episode.asks if ask.evidence] if has_evidence else episode.asks[:_QUESTIONS_FOR_A_MODEL]
             )
             if asks and self._reward:
-                self._cases.append((episode, episode.frames(encoder), asks))
+                self._cases.append((episode, episode.observations(encoder), asks))
 
     def __call__(self, policy: Policy) -> float:
         """0 if there is nothing to judge by."""
         by_kind: dict[str, list[float]] = defaultdict(list)
-        for episode, frames, asks in self._cases:
+        for episode, observations, asks in self._cases:
             assert self._reward
-            memory = roll_out(policy, frames, self._capacity).times
-            by_kind[episode.kind] += self._reward(episode.stream, asks, memory)[0].tolist()
+            memory = roll_out(policy, observations, self._capacity).times
+            by_kind[episode.kind] += self._reward(episode.scenario, asks, memory)[0].tolist()
         return fmean(map(fmean, by_kind.values())) if by_kind else 0.0

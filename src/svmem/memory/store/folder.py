@@ -22,7 +22,7 @@ from svmem.errors import StoreError, first_problem
 from svmem.frame import Frame
 from svmem.memory.store.contact_sheet import contact_sheet_jpeg, is_contact_sheet
 from svmem.memory.store.manifest import FORMAT, FRAME_PATH, VERSION, FrameEntry, Header, Manifest, Snapshot
-from svmem.models.encoder.reuse import Reference
+from svmem.models.encoder.reuse import Encoding
 
 MANIFEST = "memory.json"
 CONTACT_SHEET = "contact-sheet.jpg"
@@ -161,7 +161,7 @@ def _read(text: bytes, folder: Path) -> Snapshot:
         frames[entry.time] = Frame.from_jpeg(entry.time, jpeg, entry.clock)
     try:
         state = safetensors.numpy.load(manifest.state)
-        reference = Reference.from_bytes(manifest.reference) if manifest.reference else None
+        reference = Encoding.from_bytes(manifest.reference) if manifest.reference else None
         # A frame may have expired while the memory was open without its selector.
         consistent = {entry.time for entry in manifest.frames} <= set(state["times"].tolist())
     except (SafetensorError, KeyError, TypeError, ValueError):

@@ -7,7 +7,7 @@ from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt
 
 from svmem.frame import Frame
 from svmem.limits import MAX_CAPACITY, MAX_FPS, MIN_FPS
-from svmem.models.encoder.reuse import Reference
+from svmem.models.encoder.reuse import Encoding
 from svmem.selectors.base import State
 from svmem.sources.playlist import Bookmark
 
@@ -16,7 +16,7 @@ VERSION = 1
 FRAME_PATH = r"frames/\d+\.\d{3}s-([0-9a-f]{12})\.jpg"
 
 
-Clock = Annotated[float, Field(ge=0, lt=1e11)] | None
+UnixTime = Annotated[float, Field(ge=0, lt=1e11)] | None
 
 
 class Settings(BaseModel, frozen=True):
@@ -40,7 +40,7 @@ class Snapshot:
     last_clock: float | None
     bookmarks: list[Bookmark]
     state: State
-    reference: Reference | None
+    reference: Encoding | None
 
 
 class Header(BaseModel):
@@ -51,14 +51,14 @@ class Header(BaseModel):
 class FrameEntry(BaseModel):
     time: Annotated[float, Field(ge=0, allow_inf_nan=False)]
     path: Annotated[str, Field(pattern=f"^{FRAME_PATH}$")]
-    clock: Clock = None
+    clock: UnixTime = None
 
 
 class Manifest(Header):
     seen: NonNegativeInt
     frames: Annotated[list[FrameEntry], Field(max_length=MAX_CAPACITY)]
     newest: FrameEntry | None
-    last_clock: Clock
+    last_clock: UnixTime
     """The newest frame's, which must outlast a frame that expires."""
     settings: Settings
     bookmarks: list[Bookmark]

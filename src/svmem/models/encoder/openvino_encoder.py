@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 from svmem.frame import Pixels
 from svmem.models.encoder.base import INPUT_SIDE, OBSERVATION_VERSION, PIXEL_MEAN, PIXEL_STD, Encoder
 from svmem.models.graphs.dinov2 import Projection, build_dinov2, in_floats, in_int8
-from svmem.models.graphs.runtime import Streams, compile_graph, compile_once, describe
+from svmem.models.graphs.runtime import Lanes, compile_graph, compile_once, describe
 from svmem.models.hub import model_file, model_version
 
 _FRAMES_AT_ONCE = 4
@@ -34,15 +34,15 @@ class OpenVinoEncoder(Encoder):
 
     def __init__(self, name: str, config: dict[str, Any], int8: bool, bulk: bool = False) -> None:
         # Two cores finish a lone frame sooner, but wait for each other when a decoder is busy too.
-        streams = Streams(_FRAMES_AT_ONCE, cores_each=1 if bulk else 2)
+        lanes = Lanes(_FRAMES_AT_ONCE, cores_each=1 if bulk else 2)
         if int8:
             self._model = compile_once(
                 [model_version(name), OBSERVATION_VERSION],
                 lambda: build_graph(name, config, partial(in_int8, load_file(_RANGES))),
-                streams,
+                lanes,
             )
         else:
-            self._model = compile_graph(build_graph(name, config, in_floats), streams)
+            self._model = compile_graph(build_graph(name, config, in_floats), lanes)
         self._idle_requests: list[Any] = []  # several streams may encode at once
         self.name = name
         self.runtime = describe(self._model) + (" int8" if int8 else "")

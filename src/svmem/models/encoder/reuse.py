@@ -21,7 +21,7 @@ _ALWAYS_NOISE, _NEVER_NOISE = 4, 16
 
 
 @dataclass(frozen=True)
-class Reference:
+class Encoding:
     """The last frame to be encoded. Later ones are held against it, not each other, so slow change adds up."""
 
     outline: Pixels
@@ -43,13 +43,13 @@ class Reference:
         return cls(arrays["outline"], observation)
 
 
-def find_references(
+def find_encodings(
     encoder: Encoder,
     times: Sequence[float],
     thumbnails: Sequence[Pixels],
-    last: Reference | None,
+    last: Encoding | None,
     longest_reuse: float = LONGEST_REUSE_SECONDS,
-) -> list[Reference]:
+) -> list[Encoding]:
     """For each frame, the one whose features it takes: an earlier one that looks the same, or else itself."""
     outlines = [np.asarray(Image.fromarray(pixels).reduce(2).convert("YCbCr")) for pixels in thumbnails]
     standing = last and (last.observation.time, last.outline)
@@ -60,13 +60,13 @@ def find_references(
             changed.append(index)
 
     encoded = encoder.observe([times[index] for index in changed], [thumbnails[index] for index in changed])
-    new = {index: Reference(outlines[index], observation) for index, observation in zip(changed, encoded, strict=True)}
-    references = []
+    new = {index: Encoding(outlines[index], observation) for index, observation in zip(changed, encoded, strict=True)}
+    encodings = []
     for index in range(len(times)):
         last = new.get(index, last)
         assert last
-        references.append(last)
-    return references
+        encodings.append(last)
+    return encodings
 
 
 def looks_the_same(before: Pixels, after: Pixels) -> bool:

@@ -23,7 +23,7 @@ finally:
     if sys.modules[_CONVERTER] is None:
         del sys.modules[_CONVERTER]
 
-__all__ = ["Streams", "compile_graph", "compile_once", "describe", "openvino", "ops"]
+__all__ = ["Lanes", "compile_graph", "compile_once", "describe", "openvino", "ops"]
 
 _core = openvino.Core()
 # oneDNN's cap on the instruction set, which OpenVINO obeys in all but its choice of precision.
@@ -32,28 +32,28 @@ if _ISA_CAP.startswith(("SSE", "AVX2")) or _ISA_CAP in ("AVX", "AVX512_CORE", "A
     _core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
 
 
-class Streams(NamedTuple):
+class Lanes(NamedTuple):
     """How many inputs may run at once, and the fewest cores that each gets."""
 
     most: int
     cores_each: int
 
 
-ONE_STREAM = Streams(1, 1)
+ONE_LANE = Lanes(1, 1)
 
 
-def compile_graph(graph: Any, streams: Streams = ONE_STREAM) -> Any:
+def compile_graph(graph: Any, lanes: Lanes = ONE_LANE) -> Any:
     """Floats are bfloat16 on processors that have it, and float32 on the rest."""
-    return _core.compile_model(graph, "CPU", _sharing_of_cores(streams))
+    return _core.compile_model(graph, "CPU", _sharing_of_cores(lanes))
 
 
-def compile_once(key: object, build: Callable[[], Any], streams: Streams = ONE_STREAM) -> Any:
+def compile_once(key: object, build: Callable[[], Any], lanes: Lanes = ONE_LANE) -> Any:
     """Keep the compiled graph in the cache, from which later processes load it in a fraction of the time."""
     processor = [str(_core.get_property("CPU", name)) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     key = [key, openvino.__version__, processor, _ISA_CAP]
     with suppress(OSError, RuntimeError):
-        return _core.import_model(Cache().read("graphs", key), "CPU", _sharing_of_cores(streams))
-    compiled = compile_graph(build(), streams)
+        return _core.import_model(Cache().read("graphs", key), "CPU", _sharing_of_cores(lanes))
+    compiled = compile_graph(build(), lanes)
     with suppress(OSError, RuntimeError):  # a service may have nowhere to write, or no home
         Cache().put("graphs", key, compiled.export_model().getvalue())
     return compiled
@@ -64,10 +64,10 @@ def describe(compiled: Any) -> str:
     return f"openvino {openvino.__version__.partition('-')[0]} cpu {precision}"
 
 
-def _sharing_of_cores(streams: Streams) -> dict[str, object]:
+def _sharing_of_cores(lanes: Lanes) -> dict[str, object]:
     """Ray tells a worker its share by OMP_NUM_THREADS."""
     _, cores = _core.get_property("CPU", "RANGE_FOR_STREAMS")
     sharing: dict[str, object] = {"ENABLE_CPU_PINNING": False}
     if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and 0 < int(allowed) < cores:
         sharing["INFERENCE_NUM_THREADS"] = cores = int(allowed)
-    return sharing | {"NUM_STREAMS": min(max(1, cores // streams.cores_each), streams.most)}
+    return sharing | {"NUM_STREAMS": min(max(1, cores // lanes.cores_each), lanes.most)}

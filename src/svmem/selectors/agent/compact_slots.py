@@ -43,17 +43,21 @@ class CompactSlots(Slots):
     def token_widths(config: AgentConfig) -> tuple[int, int]:
         return 11, 7
 
-    def feature_of(self, frame: Observation) -> NDArray[np.float32]:
-        return frame.layout
+    def feature_of(self, observation: Observation) -> NDArray[np.float32]:
+        return observation.layout
 
-    def seat(self, frame: Observation) -> int:
+    def seat(self, observation: Observation) -> int:
         if self.fades:
-            self.masses[:, : self.filled] *= fading.decay(self.times[:, : self.filled], self.now, frame.time)
-        column = super().seat(frame)
-        self.centroids[:, column] = frame.layout
-        self.masses[:, column] = (1 + frame.sharpness) ** _MASS_SHARPNESS_POWER
-        self.qualities[:, column] = np.log1p(frame.sharpness), frame.text, frame.layout @ self.previous
-        self.previous = frame.layout
+            self.masses[:, : self.filled] *= fading.decay(self.times[:, : self.filled], self.now, observation.time)
+        column = super().seat(observation)
+        self.centroids[:, column] = observation.layout
+        self.masses[:, column] = (1 + observation.sharpness) ** _MASS_SHARPNESS_POWER
+        self.qualities[:, column] = (
+            np.log1p(observation.sharpness),
+            observation.text,
+            observation.layout @ self.previous,
+        )
+        self.previous = observation.layout
         return column
 
     def drop(self, dropped: Rows) -> None:

@@ -20,18 +20,18 @@ class Agent(Selector):
         self.encoder = network.config.encoder
         self._slots = SLOTS[network.config.preset](network.config, self.capacity)
 
-    def admit(self, frame: Observation) -> bool:
-        if len(frame.feature) != self.network.config.feature_width:
+    def admit(self, observation: Observation) -> bool:
+        if len(observation.feature) != self.network.config.feature_width:
             raise ModelError(
                 f"the agent was trained on {self.network.config.feature_width} features of {self.encoder}, "
-                f"but is given {len(frame.feature)}"
+                f"but is given {len(observation.feature)}"
             )
         self._slots.fades, self._slots.start_time = self.fades, self.start_time
-        self._slots.seat(frame)
+        self._slots.seat(observation)
         return True
 
-    def choose(self, frame: Observation) -> int | None:
-        self.admit(frame)
+    def choose(self, observation: Observation) -> int | None:
+        self.admit(observation)
         dropped = act(self.network(*self._slots.tokens()))
         self._slots.drop(dropped)
         return None if dropped[0] == self.capacity else int(dropped[0])

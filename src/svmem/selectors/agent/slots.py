@@ -43,17 +43,17 @@ class Slots(ABC):
     def tokens(self) -> tuple[Tokens, Tokens]:
         """Semantic (rows, K + 2, width), the last being the stream's context, and temporal (rows, K + 1, width)."""
 
-    def feature_of(self, frame: Observation) -> NDArray[np.float32]:
-        return frame.feature
+    def feature_of(self, observation: Observation) -> NDArray[np.float32]:
+        return observation.feature
 
-    def seat(self, frame: Observation) -> int:
+    def seat(self, observation: Observation) -> int:
         """Put the incoming frame in a free slot, or else in column K. Returns the column."""
-        column, feature = self.filled, self.feature_of(frame)
+        column, feature = self.filled, self.feature_of(observation)
         if self.seen == 0:
-            self.start_time = frame.time
-        self.times[:, column], self.features[:, column] = frame.time, feature
+            self.start_time = observation.time
+        self.times[:, column], self.features[:, column] = observation.time, feature
         self.feature_sum += feature
-        self.seen, self.filled, self.now = self.seen + 1, min(column + 1, self.capacity), frame.time
+        self.seen, self.filled, self.now = self.seen + 1, min(column + 1, self.capacity), observation.time
         return column
 
     def drop(self, dropped: Rows) -> None:

@@ -14,7 +14,7 @@ _DEEPEST = 5
 
 
 class Aks(QuerySelector):
-    def select(self, frames: Sequence[Observation], question: str, relevance: Scores) -> list[int]:
+    def select(self, observations: Sequence[Observation], question: str, relevance: Scores) -> list[int]:
         if np.ptp(relevance) == 0:
             return evenly_spaced(len(relevance), self.capacity)
         # Any deeper, and a part's share of the K frames would round down to none.

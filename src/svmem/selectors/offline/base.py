@@ -32,14 +32,14 @@ class _Privileged:
 
 class OfflineSelector(_Privileged, ABC):
     @abstractmethod
-    def select(self, frames: Sequence[Observation]) -> list[int]: ...
+    def select(self, observations: Sequence[Observation]) -> list[int]: ...
 
 
 class QuerySelector(_Privileged, ABC):
     knows_duration: ClassVar[bool] = True
 
     @abstractmethod
-    def select(self, frames: Sequence[Observation], question: str, relevance: Scores) -> list[int]:
+    def select(self, observations: Sequence[Observation], question: str, relevance: Scores) -> list[int]:
         """`relevance` is each frame's image-text cosine with the question."""
 
 

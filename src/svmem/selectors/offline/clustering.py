@@ -14,21 +14,21 @@ class Clustering(OfflineSelector):
     needs_features = True
     is_random = True
 
-    def select(self, frames: Sequence[Observation]) -> list[int]:
-        central = central_members(frames, self.capacity, self.seed)
-        unused = sorted(set(range(len(frames))) - set(central))
+    def select(self, observations: Sequence[Observation]) -> list[int]:
+        central = central_members(observations, self.capacity, self.seed)
+        unused = sorted(set(range(len(observations))) - set(central))
         spare = evenly_spaced(len(unused), self.capacity - len(central))
         return self.topped_up(central, (unused[index] for index in spare))
 
 
-def central_members(frames: Sequence[Observation], clusters: int, seed: int) -> list[int]:
+def central_members(observations: Sequence[Observation], clusters: int, seed: int) -> list[int]:
     """Fewer than `clusters` where there are fewer distinct frames."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    if len(frames) <= clusters:
-        return list(range(len(frames)))
-    features = np.stack([frame.feature for frame in frames])
+    if len(observations) <= clusters:
+        return list(range(len(observations)))
+    features = np.stack([observation.feature for observation in observations])
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = KMeans(clusters, n_init=1, random_state=seed).fit(features)
     distances = np.linalg.norm(features - model.cluster_centers_[model.labels_], axis=1)

@@ -10,7 +10,7 @@ _CANDIDATES = 128
 
 
 class MllmSelector(QuerySelector):
-    def select(self, frames: Sequence[Observation], question: str, relevance: Scores) -> list[int]:
+    def select(self, observations: Sequence[Observation], question: str, relevance: Scores) -> list[int]:
         candidates = evenly_spaced(len(relevance), max(_CANDIDATES, self.capacity))
         radius = len(candidates) // (4 * self.capacity)
         chosen: list[int] = []

@@ -10,5 +10,5 @@ from svmem.selectors.offline.base import OfflineSelector
 class RandomFrames(OfflineSelector):
     is_random = True
 
-    def select(self, frames: Sequence[Observation]) -> list[int]:
-        return sorted(random.Random(self.seed).sample(range(len(frames)), self.capacity))
+    def select(self, observations: Sequence[Observation]) -> list[int]:
+        return sorted(random.Random(self.seed).sample(range(len(observations)), self.capacity))

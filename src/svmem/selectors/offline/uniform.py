@@ -7,8 +7,8 @@ from svmem.selectors.offline.base import OfflineSelector
 
 
 class Uniform(OfflineSelector):
-    def select(self, frames: Sequence[Observation]) -> list[int]:
-        return evenly_spaced(len(frames), self.capacity)
+    def select(self, observations: Sequence[Observation]) -> list[int]:
+        return evenly_spaced(len(observations), self.capacity)
 
 
 def evenly_spaced(count: int, capacity: int) -> list[int]:

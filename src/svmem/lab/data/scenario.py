@@ -10,7 +10,7 @@ from functools import cached_property
 from svmem.asking.prompt import frame_captions, interleave
 from svmem.frame import Frame
 from svmem.lab.data.clip import Clip
-from svmem.lab.data.question import Evidence, Question
+from svmem.lab.data.question import Evidence, LabelledQuestion
 from svmem.models.encoder import Encoder
 from svmem.models.observation import Observation
 
@@ -20,7 +20,7 @@ class Ask:
     """One question at one time. The memory has seen the seconds before `time`."""
 
     time: float
-    question: Question
+    question: LabelledQuestion
     clip: Clip
     evidence: Evidence
     """In seconds of the stream."""
@@ -31,8 +31,11 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class Stream:
-    """Each clip starts on the whole second after the last sample of the one before."""
+class Scenario:
+    """What the user docs call a stream of the data set.
+
+    Each clip starts on the whole second after the last sample of the one before.
+    """
 
     id: str
     track: str
@@ -53,9 +56,9 @@ class Stream:
     def observations(self, encoder: Encoder | None) -> list[Observation]:
         by_clip = {clip: clip.observations(encoder) for clip in set(self.clips)}
         return [
-            dataclasses.replace(frame, time=start + frame.time)
+            dataclasses.replace(observation, time=start + observation.time)
             for start, clip in zip(self.starts, self.clips, strict=True)
-            for frame in by_clip[clip]
+            for observation in by_clip[clip]
         ]
 
     def locate(self, time: float) -> tuple[Clip, int]:
@@ -78,7 +81,7 @@ class Stream:
         located = zip(times, map(self.locate, times), strict=True)
         return [Frame.from_jpeg(time, by_clip[clip](second)) for time, (clip, second) in located]
 
-    def asks_at(self, time: float, clip: Clip, questions: Iterable[Question]) -> list[Ask]:
+    def asks_at(self, time: float, clip: Clip, questions: Iterable[LabelledQuestion]) -> list[Ask]:
         """The clip's questions that can be answered by then: their evidence has begun, or else the clip is over."""
         starts = [start for start, played in zip(self.starts, self.clips, strict=True) if played is clip]
         asks = []
