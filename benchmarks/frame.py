@@ -15,8 +15,8 @@ from benchmarks.common import parser, report, timed
 from benchmarks.paper_preset import EagerEncoder, paper_agent
 from benchmarks.videos import arrays_of, moving_video
 from svmem import Memory
-from svmem.frame import StillPicture
-from svmem.models.encoder import load_encoder, thumbnail
+from svmem.frame import StillPicture, thumbnail
+from svmem.models.encoder import load_encoder
 from svmem.models.hub import model_file
 from svmem.selectors.catalog import create_selector
 

@@ -12,7 +12,8 @@ import torch
 from benchmarks.common import parser, report, rounds
 from benchmarks.videos import moving_video
 from svmem import Source
-from svmem.models.encoder import load_encoder, thumbnail
+from svmem.frame import thumbnail
+from svmem.models.encoder import load_encoder
 from svmem.models.encoder.base import LARGEST_BATCH
 from svmem.sources import Sampling
 

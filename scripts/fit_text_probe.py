@@ -18,9 +18,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from svmem.common.cache import Cache
-from svmem.frame import StillPicture
+from svmem.frame import StillPicture, thumbnail
 from svmem.lab.data.dataset import Dataset
-from svmem.models.encoder import load_encoder, thumbnail
+from svmem.models.encoder import load_encoder
 
 GRID = 16
 PICTURES_PER_BACKGROUND = 5

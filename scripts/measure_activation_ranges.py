@@ -11,8 +11,9 @@ import numpy as np
 import safetensors.numpy
 
 from svmem.common.cache import Cache
+from svmem.frame import thumbnail
 from svmem.lab.data.dataset import Dataset
-from svmem.models.encoder import DEFAULT_ENCODER, INPUT_SIDE, thumbnail
+from svmem.models.encoder import DEFAULT_ENCODER, INPUT_SIDE
 from svmem.models.encoder.openvino_encoder import build_graph
 from svmem.models.graphs.dinov2 import in_floats
 from svmem.models.graphs.runtime import openvino

@@ -1,10 +1,10 @@
 """Watch a video of any length, keep K frames, and answer questions from them."""
 
+from svmem.asking import Answer
 from svmem.errors import InputError, ModelError, StoreError, SvmemError, VideoError, VideoWarning
 from svmem.frame import Frame
-from svmem.memory.memory import Memory
-from svmem.memory.recorder import Recorder
-from svmem.models.vlm import Answer, load_model
+from svmem.memory import Memory, Recorder
+from svmem.models.vlm import load_model
 from svmem.selectors import Observation, Selector
 from svmem.sources import Source
 

@@ -16,6 +16,10 @@ class InputError(SvmemError, ValueError):
     """A bad argument, option or row of data."""
 
 
+class EmptyMemory(InputError):
+    """A memory with no frame to answer from."""
+
+
 class VideoError(SvmemError):
     """A source that cannot be read as video."""
 

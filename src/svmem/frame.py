@@ -2,6 +2,7 @@
 
 import io
 from functools import cached_property
+from numbers import Real
 from typing import Protocol
 
 import numpy as np
@@ -10,12 +11,12 @@ from PIL import Image
 
 from svmem.common.images import as_shown
 from svmem.errors import InputError
-from svmem.limits import MAX_KEPT_SIDE, MAX_SOURCE_PIXELS
+from svmem.limits import MAX_KEPT_SIDE, MAX_SECONDS, MAX_SOURCE_PIXELS
 
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
 
-_SMALL_SIDE = 224
+THUMBNAIL_SIDE = 224
 
 
 class Picture(Protocol):
@@ -47,7 +48,7 @@ class StillPicture:
         if size == self.size:
             return self._image
         factor = min(self.size[0] // size[0], self.size[1] // size[1])
-        if factor > 1 and max(size) <= _SMALL_SIDE:  # every frame takes this way, and square blocks are quickest
+        if factor > 1 and max(size) <= THUMBNAIL_SIDE:  # every frame takes this way, and square blocks are quickest
             box = (0, 0, self.size[0] / factor, self.size[1] / factor)
             return self._image.reduce(factor).resize(size, Image.Resampling.BICUBIC, box)
         return self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
@@ -62,6 +63,12 @@ class Frame:
         """When a live frame was taken, in Unix time."""
         self.picture = picture
         self._jpeg = jpeg
+
+    @classmethod
+    def of(cls, image: Image.Image | Pixels, time: float, clock: float | None = None) -> "Frame":
+        """From what a caller gives, which is checked."""
+        time, clock = _checked_seconds("time", time), None if clock is None else _checked_seconds("clock", clock)
+        return cls(time, StillPicture(image), clock=clock)
 
     @classmethod
     def from_jpeg(cls, time: float, jpeg: bytes, clock: float | None = None) -> "Frame":
@@ -99,6 +106,11 @@ def fit_within(size: Size, longest_side: int) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
+def thumbnail(picture: Picture) -> Pixels:
+    """The whole picture squeezed to an encoder's size. A crop would hide captions at the edges."""
+    return np.asarray(picture.render((THUMBNAIL_SIDE, THUMBNAIL_SIDE)))
+
+
 def encode_jpeg(image: Image.Image, comment: bytes = b"") -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=92, subsampling="4:4:4", comment=comment)
@@ -108,6 +120,12 @@ def encode_jpeg(image: Image.Image, comment: bytes = b"") -> bytes:
 def check_size(size: Size) -> None:
     if not 0 < size[0] * size[1] <= MAX_SOURCE_PIXELS:
         raise InputError(f"the picture is {size[0]}x{size[1]}; the limit is 1 to {MAX_SOURCE_PIXELS:,} pixels")
+
+
+def _checked_seconds(name: str, seconds: object) -> float:
+    if not isinstance(seconds, Real) or not 0 <= float(seconds) < MAX_SECONDS:
+        raise InputError(f"a frame's {name} must be a number of seconds, 0 or more, not {seconds!r}")
+    return float(seconds)
 
 
 def _checked_array(array: object) -> Pixels:

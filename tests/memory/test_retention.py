@@ -15,6 +15,7 @@ from support.writer import write_for_ever
 
 from examples.sharpest import Sharpest
 from svmem import InputError, Memory, Recorder
+from svmem.memory import Settings
 from svmem.selectors.catalog import ONLINE_NAMES, create_selector
 
 
@@ -70,7 +71,7 @@ def test_nothing_older_than_the_horizon_is_held(name, gaps, fade):
     for now in np.cumsum(gaps).tolist():
         memory.add(np.zeros((2, 2, 3), np.uint8), now)
         times = [frame.time for frame in memory.frames]
-        assert times == sorted(memory._held.selector.times) and min(times) >= now - 12
+        assert times == sorted(memory.contents.selector.times) and min(times) >= now - 12
 
 
 def test_the_horizon_deletes_from_disk_even_while_no_frames_come(tmp_path):
@@ -88,10 +89,9 @@ def test_frames_that_expire_without_their_selector_leave_a_whole_memory(tmp_path
     for second in range(3):
         memory.add(card(second), second)
     memory.save(tmp_path)
-    without_selector = Memory.load(tmp_path)
-    without_selector.retain(horizon=1.5)
+    without_selector = Memory.open(tmp_path, Settings(horizon=1.5))
     without_selector.save(tmp_path)
     resumed = Memory.load(tmp_path, selector=Sharpest)
     assert [frame.time for frame in resumed.frames] == [1, 2]
     assert resumed.add(card(3), 3) and [frame.time for frame in resumed.frames] == [2, 3]
-    assert len(resumed._held.selector.sharpness) == 2
+    assert len(resumed.contents.selector.sharpness) == 2

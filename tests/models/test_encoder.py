@@ -10,8 +10,8 @@ from skimage import data
 from support.cards import INPUTS
 
 from svmem import InputError, Memory, ModelError
-from svmem.frame import StillPicture
-from svmem.models.encoder import DEFAULT_ENCODER, cuda_graphs, load_encoder, thumbnail
+from svmem.frame import StillPicture, thumbnail
+from svmem.models.encoder import DEFAULT_ENCODER, cuda_graphs, load_encoder
 from svmem.models.encoder.base import PIXEL_MEAN, PIXEL_STD, sharpness
 from svmem.models.encoder.patches import unit
 
@@ -88,8 +88,7 @@ print([name for name in sys.modules if name == "torch" or name.startswith(("open
 def test_int8_holds_without_vnni_and_bfloat16(tmp_path):
     np.save(tmp_path / "photos.npy", PHOTOS)
     script = (
-        "import numpy as np, svmem.models.encoder as e\n"
-    script += "np.save('out', e.load_encoder().tokens(np.load('photos.npy')))"
+        "import numpy as np, svmem.models.encoder as e\nnp.save('out', e.load_encoder().tokens(np.load('photos.npy')))"
     )
     env = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True)

@@ -1,12 +1,15 @@
+from functools import partial
+
 import pytest
 import torch
 from PIL import Image
+from support.asking import put
 from support.cards import card
 from support.models import SMALL_MODEL
 from support.tiny_models import tiny_internvl, tiny_qwen3_vl
 
 from svmem import Frame, InputError, Memory, ModelError, load_model
-from svmem.asking.prompt import as_sent, build_prompt
+from svmem.asking.prompt import as_sent, build_prompt, frame_captions, interleave
 from svmem.frame import StillPicture
 from svmem.lab.sample_video import gate_sign
 from svmem.models.vlm.local import LocalModel
@@ -36,7 +39,8 @@ def plain_log_probability(model, frames, question, answer):
 
 def scores(model, frames):
     tokens = [model.visual_tokens(as_sent(frame)) for frame in frames]
-    results = Scorer(model).log_probabilities([frame.time for frame in frames], tokens, QUERIES)
+    message = partial(interleave, frame_captions([frame.time for frame in frames]), tokens)
+    results = Scorer(model).log_probabilities(message, QUERIES)
     return [score for result in results for score in result]
 
 
@@ -81,7 +85,7 @@ def test_the_papers_architectures(tmp_path, build):
 def test_too_many_frames_are_refused_not_cut():
     frames = [Frame(time, StillPicture(card(0, (32, 18)))) for time in range(130)]
     with pytest.raises(ModelError, match="--max-images"):
-        load_model(SMALL_MODEL).answer(frames, "What?")
+        put(load_model(SMALL_MODEL), frames, "What?")
 
 
 @pytest.mark.parametrize("question", ["", "  ", "x" * 8001, "caf\udce9"])

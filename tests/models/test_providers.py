@@ -6,6 +6,7 @@ from functools import partial
 import openai
 import pytest
 from support import providers
+from support.asking import put
 from support.cards import INPUTS, card
 from support.providers import ANSWER, PROVIDERS, WORDS, error, reply
 from support.servers import completion, scripted_server
@@ -18,7 +19,7 @@ FRAMES = [Frame(time, StillPicture(card(time, (64, 36)))) for time in range(3)]
 
 
 def ask(url, timeout=10, **options):
-    return load_model("model", base_url=url, timeout=timeout).answer(FRAMES, "Which gate?", **options)
+    return put(load_model("model", base_url=url, timeout=timeout), FRAMES, "Which gate?", **options)
 
 
 def delta(text, **choice):
@@ -31,9 +32,9 @@ def test_the_first_question_works_and_the_second_wastes_no_request(provider, lis
     pieces = []
     with scripted_server(provider) as (url, requests):
         model = load_model("model", base_url=url)
-        answer = model.answer(FRAMES, "Which gate?", on_text=pieces.append if listening else None)
+        answer = put(model, FRAMES, "Which gate?", on_text=pieces.append if listening else None)
         requests.clear()
-        model.answer(FRAMES, "Which gate?")
+        put(model, FRAMES, "Which gate?")
     assert (answer.text, answer.cut, "".join(pieces)) == (ANSWER, False, ANSWER * listening)
     assert len(requests) == 1 + (provider is providers.ollama)
 

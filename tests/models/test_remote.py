@@ -6,6 +6,7 @@ import traceback
 
 import pytest
 from PIL import Image
+from support.asking import put
 from support.cards import card, read_second, write_video
 from support.models import SMALL_MODEL
 from support.servers import completion, free_port, scripted_server, transformers_server
@@ -19,7 +20,7 @@ FRAMES = [Frame(time, StillPicture(card(time))) for time in (200, 0, 10, 50, 61)
 
 
 def ask(url, name="model", timeout=10, **options):
-    return load_model(name, base_url=url, timeout=timeout).answer(FRAMES, "Why?", **options)
+    return put(load_model(name, base_url=url, timeout=timeout), FRAMES, "Why?", **options)
 
 
 def content_of(body):
@@ -35,7 +36,7 @@ def test_a_real_server_reads_the_frames(tmp_path, svmem):
     with transformers_server(SMALL_MODEL) as url:
         result = svmem("ask", "a.mp4", "What is the gate number?", "--base-url", url, "--model", SMALL_MODEL, "--json")
         model, pieces = load_model(SMALL_MODEL, base_url=url), []
-        cut = model.answer(FRAMES[:1], "Describe this in detail.", max_tokens=6, on_text=pieces.append)
+        cut = put(model, FRAMES[:1], "Describe this in detail.", max_tokens=6, on_text=pieces.append)
     assert "29" in json.loads(result.stdout)["answer"]
     assert cut.cut and len(pieces) > 1 and "".join(pieces).strip() == cut.text
 

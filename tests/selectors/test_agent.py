@@ -9,9 +9,9 @@ from skimage import data
 from support.features import kept
 
 from svmem import Memory
-from svmem.frame import StillPicture
+from svmem.frame import StillPicture, thumbnail
 from svmem.lab.sample_video import gate_sign
-from svmem.models.encoder import load_encoder, thumbnail
+from svmem.models.encoder import load_encoder
 from svmem.selectors.agent.checkpoint import PACKAGED, load_agent
 from svmem.selectors.catalog import create_selector
 

@@ -12,11 +12,9 @@ from PIL import Image
 
 from svmem.common.drawing import labelled_grid
 from svmem.common.timecode import format_clock, format_time
-from svmem.errors import InputError
 from svmem.frame import Frame, fit_within
-from svmem.limits import MAX_QUESTION_CHARACTERS
+from svmem.models.vlm.base import Part
 
-Part = str | Image.Image
 T = TypeVar("T")
 
 LONGEST_SIDE = 1024
@@ -24,15 +22,6 @@ _SHEET_SIDE = 2048
 # The words that SmolVLM2 was trained on, which other models read as well.
 _CAPTION = "Frame from {}"
 _INTRODUCTION = "Here are frames of a video, from the oldest to the newest.\n"
-
-
-def check_question(question: str) -> None:
-    if not isinstance(question, str) or not question.strip():
-        raise InputError("the question is empty")
-    if len(question) > MAX_QUESTION_CHARACTERS:
-        raise InputError(f"the question has {len(question):,} characters; the limit is {MAX_QUESTION_CHARACTERS:,}")
-    if any("\ud800" <= character <= "\udfff" for character in question):
-        raise InputError("the question is not valid UTF-8; check the terminal's encoding")
 
 
 def build_prompt(frames: Sequence[Frame], question: str, max_images: int | None = None) -> list[Part]:
@@ -47,7 +36,7 @@ def build_prompt(frames: Sequence[Frame], question: str, max_images: int | None 
         span = slice(number * len(frames) // max_images, (number + 1) * len(frames) // max_images)
         cell_side = min(LONGEST_SIDE, _SHEET_SIDE // math.ceil(math.sqrt(len(labels[span]))))
         captions.append(f"Frames from {', '.join(full_labels[span])}, left to right, each under its time")
-        sheets.append(labelled_grid(frames[span], labels[span], cell_side))
+        sheets.append(labelled_grid([frame.within(cell_side) for frame in frames[span]], labels[span]))
     return interleave(captions, sheets, question)
 
 

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from svmem.asking.prompt import check_question
+from svmem.asking import Question
 from svmem.cli import options
 from svmem.cli.output import say_answer, say_json
 from svmem.common.timecode import parse_time
 from svmem.errors import InputError
-from svmem.memory import store
-from svmem.memory.opening import open_memory
+from svmem.memory import Memory, Settings, store
+from svmem.models.hardware import resolve_device
 from svmem.models.vlm import DEFAULT_MAX_TOKENS, DEFAULT_TIMEOUT, load_model
-from svmem.sources import Sampling, Source, open_sources
+from svmem.sources import Source, open_sources
 from svmem.sources.address import parse_address
 from svmem.sources.source import addresses_of
 
@@ -37,16 +37,16 @@ def ask(
     as_json: options.AsJson = False,
 ) -> None:
     """Answer a question about a video or a saved memory."""
-    check_question(question)
+    Question(question)
     until = math.inf if at is None else math.nextafter(parse_time(at), math.inf)
     saved = _saved_memory(sources)
     if saved and at is not None:
         raise InputError(f"--at needs the video: the saved memory in {saved} has no past states")
     if saved and fps is not None:
         raise InputError(f"--fps needs the video: the saved memory in {saved} has been sampled already")
-    memory = open_memory(saved, capacity, selector, encoder, device)
+    wanted = Settings.of(capacity=capacity, selector=selector, encoder=encoder, fps=fps)
+    memory = Memory.open(saved, wanted, resolve_device(device))
     if not saved:  # say what is wrong with the input before the model takes its time to load
-        Sampling(1 if fps is None else fps)
         addresses = addresses_of(sources)
         checked = [one if one.is_remote else Source(one) for one in addresses]
 

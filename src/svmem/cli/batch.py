@@ -12,8 +12,7 @@ from svmem.cli.output import note, say, say_json
 from svmem.errors import InputError
 from svmem.lab.batch import Batch, Outcome, watch_all
 from svmem.lab.workers import open_workers
-from svmem.memory.opening import open_memory
-from svmem.sources import Sampling
+from svmem.memory import Memory, Settings
 from svmem.sources.listing import list_videos
 
 
@@ -32,8 +31,7 @@ def batch(
     """Turn each video of a folder into a memory. Run it again to do only what is left."""
     return_freed_pictures(live=False)
     folder, output = folder.expanduser().absolute(), output.expanduser().absolute()
-    settings = open_memory(None, capacity, selector, encoder, "cpu").settings
-    settings = settings.model_copy(update={"fps": Sampling(1.0 if fps is None else fps).fps})
+    settings = Memory.open(None, Settings.of(capacity=capacity, selector=selector, encoder=encoder, fps=fps)).settings
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file, not a folder")
     if output.resolve() == folder.resolve():

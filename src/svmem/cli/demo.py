@@ -6,15 +6,14 @@ from typing import Annotated
 
 import typer
 
-from svmem.asking.prompt import check_question
+from svmem.asking import Question, answer
 from svmem.cli.output import listed_times, say
 from svmem.common.progress import activity
 from svmem.common.timecode import format_time
 from svmem.errors import InputError
 from svmem.frame import Frame
 from svmem.lab import sample_video
-from svmem.memory import store
-from svmem.memory.memory import Memory
+from svmem.memory import Memory, store
 from svmem.memory.store.contact_sheet import contact_sheet
 from svmem.models.vlm import load_model
 from svmem.selectors.offline.uniform import evenly_spaced
@@ -28,7 +27,7 @@ def demo(
 ) -> None:
     """Compare svmem's frames with evenly spaced ones, on a sample video or your own."""
     question = question or ("What happens in this video?" if video else sample_video.QUESTION)
-    check_question(question)
+    asked = Question(question)
     source = Source(video) if video else None
     if source and source.length is None:
         raise InputError("the demo reads its video twice, so it needs a file")
@@ -55,8 +54,8 @@ def demo(
     contact_sheet(even, 0, end, "evenly spaced").save(folder / "evenly-spaced.jpg")
     say(f"\n{len(even)} evenly spaced frames\n  Frames: {listed_times(even)}")
     with activity("Answering from evenly spaced frames"):
-        answer = load_model().answer(even, question)
-    say(f"  Answer: {answer}")
+        from_even = answer(asked, even, load_model())
+    say(f"  Answer: {from_even}")
     if not video and not any(int(frame.time) in sample_video.SIGN_SECONDS for frame in even):
         say("  They missed the sign.")
     say(f"  See {folder / 'evenly-spaced.jpg'}")

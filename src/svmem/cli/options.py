@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from svmem.memory.memory import DEFAULT_CAPACITY
+from svmem.memory.settings import DEFAULT_CAPACITY
 from svmem.models.encoder import DEFAULT_ENCODER
 from svmem.models.vlm import DEFAULT_MODEL
 from svmem.selectors.catalog import AGENT, ONLINE_NAMES

@@ -5,9 +5,9 @@ import re
 import sys
 from collections.abc import Sequence
 
+from svmem.asking import Answer
 from svmem.asking.prompt import time_labels
 from svmem.frame import Frame
-from svmem.models.vlm import Answer
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

@@ -12,13 +12,11 @@ from svmem.cli import options
 from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import note
 from svmem.cli.signals import deferred_interrupts
-from svmem.common.timecode import parse_horizon
-from svmem.errors import InputError, needs_extra
-from svmem.memory.opening import open_memory
+from svmem.errors import needs_extra
+from svmem.memory import Memory
 from svmem.models.encoder import load_encoder
 from svmem.models.hardware import resolve_device
 from svmem.models.vlm import DEFAULT_TIMEOUT, load_model
-from svmem.sources import Sampling
 from svmem.sources.source import DEFAULT_TIMEOUT as DEFAULT_SOURCE_TIMEOUT
 
 
@@ -58,9 +56,7 @@ def serve(
         from svmem.service.registry import Registry
 
     return_freed_pictures()
-    if not source_timeout > 0:
-        raise InputError(f"the timeout must be above 0 seconds, not {source_timeout}")
-    defaults = StreamConfig(
+    defaults = StreamConfig.of(
         capacity=capacity,
         selector=selector,
         encoder=encoder,
@@ -74,9 +70,7 @@ def serve(
     )
     streams = configured_streams(sources or [], config, defaults)
     # Bad settings are found now, and not when a client first pushes a frame.
-    Sampling(1 if fps is None else fps)
-    example = open_memory(None, capacity, selector, encoder, device)
-    example.retain(horizon=parse_horizon(horizon))
+    example = Memory.open(None, defaults, resolve_device(device))
     listener = Listener(host, port, tls_cert, tls_key)
     if example.settings.encoder:
         load_encoder(example.settings.encoder, example.device)

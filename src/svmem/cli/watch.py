@@ -10,13 +10,12 @@ from svmem.cli import options
 from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import listed_times, note, say, say_json
 from svmem.cli.signals import deferred_interrupts
-from svmem.common.timecode import parse_horizon, parse_time
+from svmem.common.timecode import parse_time
 from svmem.errors import InputError
-from svmem.memory import store
-from svmem.memory.memory import Memory
-from svmem.memory.opening import open_memory
+from svmem.memory import Memory, Settings, store
 from svmem.memory.recorder import DEFAULT_SAVE_SECONDS, FILE_SAVE_SECONDS, Recorder
-from svmem.sources import Sampling, open_sources
+from svmem.models.hardware import resolve_device
+from svmem.sources import open_sources
 from svmem.sources.source import DEFAULT_TIMEOUT
 
 
@@ -53,11 +52,8 @@ def watch(
     if output:
         output = output.expanduser()
         store.check_free(output, None, overwrite or resume)
-    saved = output if output and resume and store.is_memory(output) else None
-    memory = open_memory(saved, capacity, selector, encoder, device)
-
-    memory.retain(fade=fade, horizon=parse_horizon(horizon))
-    Sampling(1 if fps is None else fps)
+    wanted = Settings.of(capacity=capacity, selector=selector, encoder=encoder, fps=fps, fade=fade, horizon=horizon)
+    memory = Memory.open(output if resume else None, wanted, resolve_device(device))
     opened = open_sources(sources, live=live, realtime=realtime, timeout=source_timeout, trust_cert=trust_cert)
 
     are_files = all(source.length for source in opened) and not realtime

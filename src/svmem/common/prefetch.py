@@ -19,10 +19,11 @@ def prefetched_batches(
     size: Callable[[T], int],
     stop: threading.Event | None = None,
     on_drop: Callable[[int], None] | None = None,
+    perishes: Callable[[T], bool] = lambda item: True,
 ) -> Generator[list[T], None, None]:
     """Whatever is ready, so a slow producer is never waited for. `size` says how many like one item make a batch.
 
-    With `on_drop`, the producer never waits either: items that grow stale are dropped and counted.
+    With `on_drop`, the producer never waits either: items that perish are dropped once stale, and counted.
     The producer's error is raised after all that it made before it. Setting `stop` ends the
     batches, even while the producer is stuck.
     """
@@ -35,7 +36,7 @@ def prefetched_batches(
         return size(ready[-1][1]) if ready else 1
 
     def drop_stale() -> None:
-        while on_drop and len(ready) > 1:
+        while on_drop and len(ready) > 1 and perishes(ready[0][1]):
             if len(ready) <= _MOST_WAITING and time.monotonic() - ready[0][0] < _STALE_SECONDS:
                 break
             ready.popleft()
@@ -47,7 +48,8 @@ def prefetched_batches(
             with closing(items):  # here, as closing a source may block
                 for item in items:
                     with changed:
-                        changed.wait_for(lambda: on_drop or abandoned or len(ready) < batch_size())
+                        if not (on_drop and perishes(item)):
+                            changed.wait_for(lambda: abandoned or len(ready) < batch_size())
                         if abandoned:
                             break
                         ready.append((time.monotonic(), item))

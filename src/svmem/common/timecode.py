@@ -1,6 +1,5 @@
 """Times as people read and type them."""
 
-import math
 import re
 from datetime import datetime
 
@@ -36,7 +35,3 @@ def format_time(seconds: float, decimals: int = 1) -> str:
 def format_clock(clock: float) -> str:
     """In this machine's time zone, which is the one that its user asks in."""
     return datetime.fromtimestamp(clock).strftime("%H:%M:%S on %a %d %b")
-
-
-def parse_horizon(text: str | None) -> float | None:
-    return None if text is None else math.inf if text.strip().lower() == "none" else parse_time(text)

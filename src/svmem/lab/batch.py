@@ -6,9 +6,7 @@ hidden folder, from which a later run goes on.
 
 import hashlib
 import os
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,8 +14,7 @@ from typing import Literal
 
 from svmem.errors import StoreError
 from svmem.lab.workers import Failure, Workers
-from svmem.memory import store
-from svmem.memory.memory import Memory
+from svmem.memory import Memory, Recorder, Settings, store
 from svmem.memory.recorder import FILE_SAVE_SECONDS
 from svmem.memory.store.manifest import Manifest
 from svmem.sources import Source
@@ -27,7 +24,7 @@ from svmem.sources import Source
 class Batch:
     folder: Path
     output: Path
-    settings: store.Settings
+    settings: Settings
     device: str
     overwrite: bool = False
 
@@ -74,42 +71,28 @@ def _watch(batch: Batch, video: Path) -> Outcome | Failure:
             store.erase(unfinished)
         return Outcome("skipped", earlier.seen, [frame.time for frame in earlier.frames])
 
-    try:
-        with store.claim(unfinished):
-            memory = _go_on(batch, source, [] if batch.overwrite else [unfinished, final])
-            _watch_and_save(memory, source, batch.settings.fps, unfinished)
-            memory.save(final, overwrite=batch.overwrite or earlier is not None)
-        store.erase(unfinished)
-    finally:
-        with suppress(StoreError):
-            if unfinished.exists() and not store.is_memory(unfinished):
-                store.erase(unfinished)
+    memory = _go_on(batch, source, [] if batch.overwrite else [unfinished, final])
+    with Recorder(memory, unfinished, overwrite=True, every=FILE_SAVE_SECONDS) as recorder:
+        try:
+            memory.watch(source, resume=True)
+        finally:
+            if not memory.seen:
+                recorder.erase()
+        memory.save(final, overwrite=batch.overwrite or earlier is not None)
+        recorder.erase()
     return Outcome("watched", memory.seen, [frame.time for frame in memory.frames])
 
 
 def _go_on(batch: Batch, source: Source, folders: Sequence[Path]) -> Memory:
     """From the first of the folders that holds the beginning of this very job, or else afresh."""
-    settings = batch.settings
-    for folder in folders:
-        if store.is_memory(folder) and not _difference(store.read_manifest(folder), batch, source):
-            return Memory.load(folder, selector=settings.selector, device=batch.device)
-    return Memory(settings.capacity, settings.selector, encoder=settings.encoder, device=batch.device)
-
-
-def _watch_and_save(memory: Memory, source: Source, fps: float, folder: Path) -> None:
-    saved_at = time.monotonic()
-
-    def save_now_and_then(_: object) -> None:
-        nonlocal saved_at
-        if time.monotonic() - saved_at >= FILE_SAVE_SECONDS:
-            memory.save(folder, overwrite=True, redraw=False)
-            saved_at = time.monotonic()
-
-    memory.watch(source, fps=fps, resume=True, on_frame=save_now_and_then)
+    begun = (
+        one for one in folders if store.is_memory(one) and not _difference(store.read_manifest(one), batch, source)
+    )
+    return Memory.open(next(begun, None), batch.settings, batch.device)
 
 
 def _difference(manifest: Manifest, batch: Batch, source: Source) -> str | None:
-    if len(manifest.bookmarks) != 1 or not manifest.bookmarks[0].marks(source):
+    if len(manifest.bookmarks) != 1 or manifest.bookmarks[0].watched_of(source) is None:
         return "of another video"
     for name, wanted in batch.settings:
         if (stored := getattr(manifest.settings, name)) != wanted:

@@ -1,1 +1,7 @@
 """A memory, the one loop that feeds it, and its folder."""
+
+from svmem.memory.memory import Memory
+from svmem.memory.recorder import Recorder
+from svmem.memory.settings import Settings
+
+__all__ = ["Memory", "Recorder", "Settings"]

@@ -1,58 +1,112 @@
-"""The frames that a memory holds, kept in step with its selector."""
+"""All that a memory holds, kept in step with its selector."""
 
-from dataclasses import dataclass, field
+import threading
+from dataclasses import dataclass
+from typing import Self
 
 from svmem.errors import InputError
 from svmem.frame import Frame
+from svmem.memory.settings import Settings
+from svmem.memory.snapshot import Snapshot
 from svmem.models.encoder.reuse import Encoding
 from svmem.models.observation import Observation
 from svmem.selectors import Selector
+from svmem.selectors.catalog import SelectorLike, create_selector, default_selector, encoder_for, selector_name
+from svmem.sources.position import Sample
 
 
-@dataclass
-class Holding:
-    """Not for several threads: `Memory` locks around it."""
+@dataclass(frozen=True)
+class Step:
+    """What one frame did to a memory."""
 
-    selector: Selector
-    slots: list[Frame] = field(default_factory=list)
-    newest: Frame | None = None
-    last_clock: float | None = None
-    reference: Encoding | None = None
-    expired: int = 0
+    sample: Sample
+    observation: Observation
+    kept: bool
+    removed: list[Frame]
+    """The kept frame that it replaced, and those that it pushed past the horizon."""
 
-    def check_time(self, time: float) -> None:
-        if self.selector.seen and time <= (last := self.selector.last_time):
-            raise InputError(f"times must increase, but {time:g} s follows {last:g} s")
 
-    def step(self, frame: Frame, reference: Encoding | None) -> bool:
-        """Whether the frame is kept. `reference` has its features, if the selector needs any."""
-        slot = self.selector.step(reference.at(frame.time) if reference else Observation(frame.time))
-        if slot is not None:
-            frame.settle()
-            self.slots[slot : slot + 1] = [frame]
-        self.newest, self.last_clock, self.reference = frame, frame.clock, reference
-        return slot is not None
+class Contents:
+    """One thread may step while others read."""
 
-    def expire(self, oldest: float) -> None:
-        """Delete what came before that time."""
-        for slot in reversed(range(len(self.slots))):
-            if self.slots[slot].time < oldest:
+    def __init__(self, selector: Selector, saved: Snapshot) -> None:
+        """The selector has the snapshot's state, and forgets any frame that the snapshot no longer has."""
+        self.selector, self.settings, self.position = selector, saved.settings, saved.position
+        self.newest, self.encoding = saved.newest, saved.encoding
+        self.changes = 0
+        """It rises with everything that a save would record."""
+        self._lock = threading.RLock()
+        by_time = {frame.time: frame for frame in saved.frames}
+        for slot, time in reversed(list(enumerate(selector.times))):
+            if time not in by_time:
+                selector.vacate(slot)
+        self._slots = [by_time[time] for time in selector.times]
+
+    @classmethod
+    def empty(cls, wanted: Settings, selector: SelectorLike | None = None, seed: int = 0) -> Self:
+        """`selector` is for a class, which settings cannot hold."""
+        given = next(one for one in (selector, wanted.selector, default_selector(wanted.encoder)) if one is not None)
+        created = create_selector(given, wanted.capacity, seed)
+        named = {"selector": selector_name(given), "encoder": encoder_for(created, wanted.encoder)}
+        return cls(created, Snapshot(Settings.model_validate(wanted.model_dump() | named)))
+
+    @property
+    def frames(self) -> list[Frame]:
+        with self._lock:
+            return sorted(self._slots, key=lambda frame: frame.time)
+
+    def snapshot(self, with_state: bool = False) -> Snapshot:
+        """Without what has passed the horizon."""
+        with self._lock:
+            self.expire()
+            state = self.selector.state() if with_state else {}
+            return Snapshot(self.settings, self.position, self.frames, self.newest, self.encoding, state, self.changes)
+
+    def change(self, wanted: Settings, *names: str) -> None:
+        with self._lock:
+            earlier, self.settings = self.settings, self.settings.changed_by(wanted, *names)
+            self.changes += vars(earlier) != vars(self.settings)
+
+    def step(self, sample: Sample, encoding: Encoding | None) -> Step:
+        """`encoding` has the frame's features, if any are needed."""
+        frame = sample.frame
+        observation = encoding.at(frame.time) if encoding else Observation(frame.time)
+        with self._lock:
+            if (last := self.position.time) is not None and frame.time <= last:
+                raise InputError(f"times must increase, but {frame.time:g} s follows {last:g} s")
+            if frame.clock is not None and self.settings.fade is None:
+                self.change(Settings(fade=True))
+            self.selector.fades = bool(self.settings.fade)
+            removed = self._expire(frame.time)
+            if (slot := self.selector.step(observation)) is not None:
+                frame.settle()
+                removed += self._slots[slot : slot + 1]
+                self._slots[slot : slot + 1] = [frame]
+            self.newest, self.position, self.encoding = frame, sample.position, encoding
+            self.changes += 1
+        return Step(sample, observation, slot is not None, removed)
+
+    def expire(self) -> None:
+        """Delete what has passed the horizon by now."""
+        with self._lock:
+            self._expire(self.position.now)
+
+    def _expire(self, now: float) -> list[Frame]:
+        if self.settings.horizon is None or not self.selector.seen:
+            return []
+        oldest, expired = now - self.settings.horizon, []
+        for slot, frame in reversed(list(enumerate(self._slots))):
+            if frame.time < oldest:
                 self.selector.vacate(slot)
-                self.slots[slot] = self.slots[-1]
-                self.slots.pop()
-                self.expired += 1
+                self._slots[slot] = self._slots[-1]
+                self._slots.pop()
+                expired.append(frame)
+                self.changes += 1
         if self.newest and self.newest.time < oldest:
             self.newest = None
-            self.expired += 1
-        if self.reference and self.reference.observation.time < oldest:
-            self.reference = None
-            self.expired += 1
+            self.changes += 1
+        if self.encoding and self.encoding.observation.time < oldest:
+            self.encoding = None
+            self.changes += 1
         self.selector.start_time = max(self.selector.start_time, min(oldest, self.selector.last_time))
-
-    def seat(self, frames: list[Frame]) -> None:
-        """Put saved frames in their slots. The selector forgets any that expired while it was absent."""
-        by_time = {frame.time: frame for frame in frames}
-        for slot, held in reversed(list(enumerate(self.selector.times))):
-            if held not in by_time:
-                self.selector.vacate(slot)
-        self.slots = [by_time[time] for time in self.selector.times]
+        return expired

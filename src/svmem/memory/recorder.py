@@ -1,5 +1,6 @@
 """Keeping a memory's folder up to date while it watches."""
 
+import os
 import threading
 import time
 import warnings
@@ -21,11 +22,15 @@ class Recorder:
     """Saves on its own thread, and is the folder's only writer meanwhile. With no folder, it only expires frames."""
 
     def __init__(
-        self, memory: Memory, folder: Path | None, overwrite: bool = False, every: float = DEFAULT_SAVE_SECONDS
+        self,
+        memory: Memory,
+        folder: str | os.PathLike[str] | None,
+        overwrite: bool = False,
+        every: float = DEFAULT_SAVE_SECONDS,
     ) -> None:
-        self._memory, self._folder, self._overwrite, self._every = memory, folder, overwrite, every
         self.problem: str | None = None
-        self._saved = memory.seen, 0
+        self._memory, self._overwrite, self._every = memory, overwrite, every
+        self._folder = None if folder is None else Path(folder).expanduser()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="svmem-recorder", daemon=True)
         self._claim = ExitStack()
@@ -37,20 +42,27 @@ class Recorder:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._stop()
+        with self._claim:
+            self._save(redraw=True)
+
+    def erase(self) -> None:
+        """Stop, and remove the folder."""
+        self._stop()
+        self._claim.close()
+        if self._folder:
+            store.erase(self._folder)
+        self._folder = None
+
+    def _stop(self) -> None:
         self._closing.set()
         self._thread.join()
-        with self._claim:
-            if self._memory.seen:
-                self._save(redraw=True)
-
-    def _progress(self) -> tuple[int, int]:
-        return self._memory.seen, self._memory.expired
 
     def _run(self) -> None:
         saved_at = time.monotonic()
         while not self._closing.wait(_TICK_SECONDS):
-            self._memory.expire()
-            if self._progress() == self._saved or time.monotonic() - saved_at < self._every:
+            self._memory.contents.expire()
+            if time.monotonic() - saved_at < self._every or not self._folder or self._memory.is_saved_in(self._folder):
                 continue
             saved_at = time.monotonic()
             try:
@@ -62,7 +74,6 @@ class Recorder:
                 self.problem = str(error)
 
     def _save(self, redraw: bool) -> None:
-        progress = self._progress()
-        if self._folder:
+        if self._folder and self._memory.seen:
             self._memory.save(self._folder, overwrite=self._overwrite, redraw=redraw)
-        self._saved, self._overwrite = progress, False
+            self._overwrite = False

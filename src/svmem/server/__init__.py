@@ -1,1 +1,1 @@
-"""Several named streams behind one HTTP server, with a page and an OpenAI-compatible API."""
+"""The service over HTTP, with a page and an OpenAI-compatible API."""

@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from svmem.errors import InputError, ModelError, SvmemError
+from svmem.errors import SvmemError
 from svmem.server.api_page import render_api_page
 from svmem.server.guard import COOKIE, Guard, session_of
 from svmem.server.metrics import create_metrics
@@ -30,7 +30,7 @@ def create_app(registry: Registry, answerer: Answerer, token: str | None, is_sto
     app = FastAPI(title="svmem", version=version("svmem"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.add_middleware(Guard, token=token)
     for kind in (SvmemError, HTTPException, RequestValidationError, ClientDisconnect):
-        app.add_exception_handler(kind, lambda _, error: _as_refusal(error).response())
+        app.add_exception_handler(kind, lambda _, error: Refusal.of(error).response())
     app.include_router(stream_routes(registry, answerer, is_stopping))
     app.include_router(openai_routes(registry, answerer))
     app.mount("/page", StaticFiles(directory=_PAGE))
@@ -64,15 +64,3 @@ def create_app(registry: Registry, answerer: Answerer, token: str | None, is_sto
             )
 
     return app
-
-
-def _as_refusal(error: Exception) -> Refusal:
-    if isinstance(error, Refusal):
-        return error
-    if isinstance(error, HTTPException):
-        return Refusal(error.status_code, error.detail)
-    if isinstance(error, RequestValidationError):
-        problem = error.errors()[0]
-        return Refusal(422, f"{ascii('.'.join(map(str, problem['loc'])))[1:-1]}: {problem['msg']}")
-    status = 400 if isinstance(error, InputError | ClientDisconnect) else 502 if isinstance(error, ModelError) else 500
-    return Refusal(status, str(error))

@@ -11,9 +11,10 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, PositiveInt
 
+from svmem.asking import Answer
 from svmem.errors import InputError, SvmemError
 from svmem.limits import MAX_ANSWER_TOKENS
-from svmem.models.vlm import DEFAULT_MAX_TOKENS, Answer
+from svmem.models.vlm import DEFAULT_MAX_TOKENS
 from svmem.service.answering import Answerer
 from svmem.service.registry import Registry
 

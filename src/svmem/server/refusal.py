@@ -1,14 +1,40 @@
-"""A request that is turned down, in the shape that OpenAI clients show."""
+"""A request that is turned down: the status for each error, in the shape that OpenAI clients show."""
 
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
-from svmem.errors import SvmemError
+from svmem.errors import EmptyMemory, InputError, ModelError, SvmemError
+from svmem.service.errors import Conflict, NoSuchStream, QueueFull, TooLarge
+
+_STATUSES: dict[type[Exception], int] = {
+    InputError: 400,
+    ClientDisconnect: 400,
+    NoSuchStream: 404,
+    Conflict: 409,
+    EmptyMemory: 409,
+    TooLarge: 413,
+    QueueFull: 429,
+    ModelError: 502,
+}
 
 
 class Refusal(SvmemError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+    @classmethod
+    def of(cls, error: Exception) -> "Refusal":
+        if isinstance(error, Refusal):
+            return error
+        if isinstance(error, HTTPException):
+            return cls(error.status_code, error.detail)
+        if isinstance(error, RequestValidationError):
+            problem = error.errors()[0]
+            return cls(422, f"{ascii('.'.join(map(str, problem['loc'])))[1:-1]}: {problem['msg']}")
+        return cls(next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500), str(error))
 
     def response(self) -> JSONResponse:
         headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}.get(self.status)

@@ -11,12 +11,13 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from svmem.frame import Frame, encode_jpeg
-from svmem.limits import MAX_ANSWER_TOKENS
+from svmem.limits import MAX_ANSWER_TOKENS, MAX_SECONDS
 from svmem.models.vlm import DEFAULT_MAX_TOKENS
 from svmem.server.refusal import Refusal
 from svmem.service.answering import Answerer
 from svmem.service.registry import Registry
-from svmem.service.stream import Stream, decode_upload
+from svmem.service.stream import Stream
+from svmem.service.uploads import decode_upload
 
 _POLL_SECONDS, _KEEP_ALIVE_POLLS = 0.2, 75
 _THUMBNAIL_SIDE = 320
@@ -92,7 +93,7 @@ def stream_routes(registry: Registry, answerer: Answerer, is_stopping: Callable[
 
     @router.post("/{name}/frames", openapi_extra=_JPEG_BODY)
     async def push_frame(
-        name: str, request: Request, time: Annotated[float | None, Query(ge=0, lt=1e11)] = None
+        name: str, request: Request, time: Annotated[float | None, Query(ge=0, lt=MAX_SECONDS)] = None
     ) -> PushView:
         """Push one JPEG as the body; the first creates the stream. Without `time` it is live, and sampled."""
 
@@ -141,7 +142,7 @@ def _view(stream: Stream) -> StreamView:
         source=stream.source_name,
         state=stream.state,
         problem=stream.problem,
-        selector=memory.settings.selector,
+        selector=str(memory.settings.selector),
         capacity=memory.capacity,
         fades=bool(memory.settings.fade),
         horizon=memory.settings.horizon,

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
 
-from svmem.asking.prompt import check_question
+from svmem.asking import Answer, Question, answer, gather_evidence
 from svmem.limits import MAX_WAITING_QUESTIONS
-from svmem.memory.memory import Memory
-from svmem.models.vlm import Answer, VideoLLM
-from svmem.server.refusal import Refusal
+from svmem.memory import Memory
+from svmem.models.vlm import VideoLLM
+from svmem.service.errors import QueueFull
 
 _NICENESS = 10
 
@@ -38,20 +38,13 @@ class Answerer:
         self, memory: Memory, question: str, max_tokens: int, on_text: Callable[[str], object] | None = None
     ) -> Future[Answer]:
         """The question is about the memory as it is now, however long it waits."""
-        check_question(question)
-        if not (frames := memory.frames_to_ask()):
-            raise Refusal(409, "this stream has no frames yet")
-
-        def answer() -> Answer:
-            model = self._load()
-            return model.answer(frames, question, max_images=self._max_images, max_tokens=max_tokens, on_text=on_text)
-
+        asked, evidence = Question(question, self._max_images, max_tokens), gather_evidence(memory)
         future: Future[Answer] = Future()
         try:
-            self._jobs.put_nowait((future, answer))
+            self._jobs.put_nowait((future, lambda: answer(asked, evidence, self._load(), on_text)))
         except queue.Full:
             self.outcomes["refused"] += 1
-            raise Refusal(429, f"{MAX_WAITING_QUESTIONS} questions are waiting already; try again shortly") from None
+            raise QueueFull(f"{MAX_WAITING_QUESTIONS} questions are waiting already; try again shortly") from None
         return future
 
     def _work(self) -> None:

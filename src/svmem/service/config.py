@@ -7,32 +7,34 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, PositiveFloat, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from svmem.common.text_files import read_toml
 from svmem.errors import InputError, first_problem
+from svmem.memory import Settings
 from svmem.sources.address import Address, parse_address
 from svmem.sources.logins import with_login, with_shared_login
-from svmem.sources.source import DEFAULT_TIMEOUT
+from svmem.sources.source import DEFAULT_TIMEOUT, checked_timeout
 
 # A name is also a folder's, so it has no dots or slashes.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
-class StreamConfig(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
+class StreamConfig(Settings, frozen=True, extra="forbid", hide_input_in_errors=True):
+    """A memory's settings, and where its frames come from."""
+
     source: Annotated[str | None, Field(repr=False)] = None
     """None for a stream whose frames are pushed."""
     password_env: str | None = None
     trust_cert: Path | None = None
-    capacity: int | None = None
-    selector: str | None = None
-    encoder: str | None = None
-    fps: float | None = None
-    fade: bool | None = None
-    horizon: str | None = None
     realtime: bool = False
     live: bool = False
-    source_timeout: PositiveFloat = DEFAULT_TIMEOUT
+    source_timeout: float = DEFAULT_TIMEOUT
+
+    @field_validator("source_timeout")
+    @classmethod
+    def _timeout(cls, timeout: float) -> float:
+        return checked_timeout(timeout)
 
 
 class _File(BaseModel, extra="forbid"):
@@ -75,7 +77,7 @@ def _from_file(file: Path, defaults: StreamConfig) -> dict[str, StreamConfig]:
         for name, table in _File.model_validate(read_toml(file)).streams.items():
             check_name(name)
             place = f"streams.{name}."
-            streams[name] = StreamConfig.model_validate(defaults.model_dump() | table)
+            streams[name] = StreamConfig.model_validate(defaults.model_dump(exclude_unset=True) | table)
     except ValidationError as error:
         raise InputError(f"{file}: {place}{first_problem(error)}") from None
     return streams

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from svmem.limits import MAX_STREAMS
 from svmem.memory import store
-from svmem.server.refusal import Refusal
 from svmem.service.config import StreamConfig, addresses_of, check_name, is_name
+from svmem.service.errors import Conflict, NoSuchStream
 from svmem.service.stream import Stream
 from svmem.sources.address import Address
 
@@ -24,7 +24,7 @@ class Registry:
         addresses = addresses_of(configured)
         for name, config in configured.items():
             self._add(name, config, addresses.get(name))
-        as_saved = self._defaults.model_copy(update={"capacity": None, "selector": None, "encoder": None})
+        as_saved = StreamConfig(**self._defaults.given("fps", "fade", "horizon"))
         for path in sorted(self._folder.glob("*")) if self._folder else ():
             if path.name not in self._streams and is_name(path.name) and store.is_memory(path):
                 self._add(path.name, as_saved)
@@ -35,7 +35,7 @@ class Registry:
     def get(self, name: str) -> Stream:
         check_name(name)
         if (stream := self._streams.get(name)) is None:
-            raise Refusal(404, f"there is no stream named {name}")
+            raise NoSuchStream(f"there is no stream named {name}")
         return stream
 
     def get_or_create(self, name: str) -> Stream:
@@ -57,8 +57,8 @@ class Registry:
 
     def _add(self, name: str, config: StreamConfig, address: Address | None = None) -> Stream:
         if len(self._streams) >= MAX_STREAMS:
-            raise Refusal(409, f"a server holds at most {MAX_STREAMS} streams; delete one first")
+            raise Conflict(f"a server holds at most {MAX_STREAMS} streams; delete one first")
         if name.lower() in map(str.lower, self._streams):  # on macOS and Windows they would share a folder
-            raise Refusal(409, f"{name} differs from another stream's name only in case")
+            raise Conflict(f"{name} differs from another stream's name only in case")
         self._streams[name] = Stream(name, config, address, self._folder and self._folder / name, self._device)
         return self._streams[name]

@@ -3,15 +3,14 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 
 from PIL import Image
 
 from svmem.common.images import UNREADABLE
 from svmem.errors import VideoError, VideoWarning
-from svmem.frame import Picture, StillPicture
+from svmem.frame import StillPicture
+from svmem.sources.feed import Feed, Pacing, Samples
 from svmem.sources.names import has_a_place, in_order
 from svmem.sources.sampling import Sampling
 
@@ -26,23 +25,30 @@ def numbered_images(folder: Path) -> list[Path]:
     return images
 
 
-def sample_images(images: list[Path], sampling: Sampling) -> Iterator[tuple[Fraction, Picture]]:
-    """Each image is one sample. One that cannot be read leaves its interval empty."""
-    unreadable: list[str] = []
-    try:
-        for index, path in enumerate(images[sampling.first_interval :], sampling.first_interval):
-            try:
-                with Image.open(path, formats=_FORMATS) as image:
-                    picture = StillPicture(image)
-            except UNREADABLE as error:
-                unreadable.append(f"{path}: {error}")
-                continue
-            yield index / sampling.rate, picture
-    finally:
-        if 0 < len(unreadable) < len(images):
-            _warn(f"skipped {len(unreadable)} unreadable image(s), first {unreadable[0]}")
-    if len(unreadable) == len(images):
-        raise VideoError(f"no image could be read; {unreadable[0]}")
+class ImageFolder(Feed):
+    def __init__(self, images: list[Path]) -> None:
+        self._images = images
+
+    def samples(self, sampling: Sampling, pacing: Pacing | None = None) -> Samples:
+        """Each image is one sample. One that cannot be read leaves its interval empty."""
+        unreadable: list[str] = []
+        try:
+            for index, path in enumerate(self._images[sampling.first_interval :], sampling.first_interval):
+                try:
+                    with Image.open(path, formats=_FORMATS) as image:
+                        picture = StillPicture(image)
+                except UNREADABLE as error:
+                    unreadable.append(f"{path}: {error}")
+                    continue
+                yield index / sampling.rate, picture
+        finally:
+            if 0 < len(unreadable) < len(self._images):
+                _warn(f"skipped {len(unreadable)} unreadable image(s), first {unreadable[0]}")
+        if len(unreadable) == len(self._images):
+            raise VideoError(f"no image could be read; {unreadable[0]}")
+
+    def close(self) -> None:
+        """Nothing stays open."""
 
 
 def _images_under(folder: Path, visited: set[Path], depth: int) -> list[Path]:

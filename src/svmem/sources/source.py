@@ -15,7 +15,7 @@ from svmem.sources.address import Address, parse_address
 from svmem.sources.connect import connect
 from svmem.sources.feed import Feed
 from svmem.sources.fingerprint import digest_file, digest_parts, playlist_segments
-from svmem.sources.folder import numbered_images, sample_images
+from svmem.sources.folder import ImageFolder, numbered_images
 from svmem.sources.logins import with_shared_login
 from svmem.sources.sampling import Sampling
 from svmem.sources.trust import Trust
@@ -36,18 +36,18 @@ class Source:
         realtime: bool = False,
         timeout: float = DEFAULT_TIMEOUT,
         trust_cert: str | os.PathLike[str] | None = None,
+        wait: bool = False,
     ) -> None:
         """`live` says that a pipe comes from a camera, and `realtime` plays a file at its own pace, as if it did.
 
-        `trust_cert` is a file with the server's own certificate, or with its authority's.
+        `trust_cert` is a file with the server's own certificate, or with its authority's. With `wait`, a URL or a
+        webcam is first connected to when it is watched, and is tried until it answers.
         """
-        if not 0 < timeout < math.inf:
-            raise InputError(f"the timeout must be above 0 seconds, not {timeout}")
+        self.timeout = checked_timeout(timeout)
         self.address = source if isinstance(source, Address) else addresses_of([source])[0]
         self.path, self.name = self.address.path, self.address.name
-        self.is_live = live
-        self.realtime = realtime
-        self.timeout = timeout
+        self.waits = wait and self.address.is_remote
+        self._is_camera, self._is_paced = live, realtime
         self._trust = Trust() if trust_cert is None else Trust.from_file(Path(trust_cert))
         self._opened: Feed | None = None
         self._images: list[Path] = []
@@ -57,21 +57,25 @@ class Source:
         """Bytes of a file, or the number of images or segments. None for what cannot be read twice."""
         with self._reading():
             self._check()
-        self.realtime = realtime and not self.is_live
-        self.is_live |= realtime
 
-    def open(self) -> Feed:
-        opened, self._opened = self._opened, None
-        return opened or connect(self.address, self._trust, self.timeout, self.is_live and not self.realtime)
+    @property
+    def is_live(self) -> bool:
+        return self._is_camera or self._is_paced
+
+    @property
+    def realtime(self) -> bool:
+        return self._is_paced and not self._is_camera
+
+    @contextmanager
+    def opened(self) -> Iterator[Feed]:
+        feed, self._opened = self._opened, None
+        with self._reading(), closing(feed or self._connect()) as feed:
+            yield feed
 
     def samples(self, sampling: Sampling) -> Iterator[tuple[Fraction, Picture]]:
         """Each sample's time from the source's first frame, and its picture."""
-        with self._reading():
-            if self._images:
-                yield from sample_images(self._images, sampling)
-            else:
-                with closing(self.open()) as feed:
-                    yield from feed.samples(sampling)
+        with self.opened() as feed:
+            yield from feed.samples(sampling)
 
     def digest(self, length: int | None = None) -> str | None:
         """What identifies the source, or its beginning up to an earlier `length`."""
@@ -84,26 +88,33 @@ class Source:
                 self._digests[length] = digest_parts(parts) if parts else digest_file(self.path, length)
         return self._digests[length]
 
-    def _check(self) -> None:
+    def _connect(self) -> Feed:
+        if self._images:
+            return ImageFolder(self._images)
+        feed = connect(self.address, self._trust, self.timeout, self._is_camera)
         if self.address.is_remote:  # only connecting tells a camera from a file on the web
-            self._opened = self.open()
-            self.is_live = self._opened.is_live
+            self._is_camera = feed.is_live
+        return feed
+
+    def _check(self) -> None:
+        if self.address.is_remote:
+            self._opened = None if self.waits else self._connect()
         elif self.path is None:
             if sys.stdin is None or os.isatty(0):
                 raise VideoError("nothing is piped to standard input")
         elif not self.name or not os.path.exists(self.path):  # noqa: PTH110 (Path raises on an overlong name)
             raise VideoError(f"{self.name or repr('')} does not exist")
         elif self.path.is_dir():
-            if self.is_live or self.realtime:
+            if self.is_live:
                 raise InputError(f"{self.name} is a folder, which cannot be played live")
             self._images = self._parts = numbered_images(self.path)
             self.length = len(self._images)
         elif self.path.is_file():
-            if self.is_live:
+            if self._is_camera:
                 raise InputError(f"{self.name} is a file, not a pipe; to play it as if live, use --realtime")
             if not (size := self.path.stat().st_size):
                 raise VideoError(f"{self.name} is empty, so it is not a readable video")
-            self.open().close()
+            self._connect().close()
             if self.path.suffix.lower() in (".m3u8", ".m3u"):
                 self._parts = playlist_segments(self.path)
             self.length = len(self._parts) or size
@@ -116,14 +127,20 @@ class Source:
             raise VideoError(f"cannot read {self.name}: {error.strerror}") from error
 
 
+def checked_timeout(timeout: float) -> float:
+    if not 0 < timeout < math.inf:
+        raise InputError(f"the timeout must be above 0 seconds, not {timeout}")
+    return timeout
+
+
 def addresses_of(sources: Iterable[str | os.PathLike[str]]) -> list[Address]:
     """With the login in the environment given to the one that it is for."""
     return with_shared_login([parse_address(os.fspath(source)) for source in sources])
 
 
-def open_sources(given: Iterable[SourceLike], **options: Any) -> list[Source]:
+def open_sources(given: SourceLike | Iterable[SourceLike], **options: Any) -> list[Source]:
     """Those that are not yet open get the options. None is sent a login before all have been looked at."""
-    given = list(given)
+    given = [given] if isinstance(given, str | os.PathLike | Address | Source) else list(given)
     addresses = iter(addresses_of(one for one in given if not isinstance(one, Source | Address)))
     located = [one if isinstance(one, Source | Address) else next(addresses) for one in given]
     return [one if isinstance(one, Source) else Source(one, **options) for one in located]

@@ -9,6 +9,7 @@ from support.cards import INPUTS, cards, read_second, write_video
 from svmem import Memory
 from svmem.lab import batch
 from svmem.lab.workers import IN_PROCESS
+from svmem.memory.contents import Contents
 from svmem.sources.listing import list_videos
 
 
@@ -50,16 +51,15 @@ def test_a_bad_video_stops_nothing_and_a_rerun_does_only_what_is_left(svmem, vid
 
 
 def test_a_stopped_video_is_not_taken_for_finished_and_goes_on(videos, tmp_path, monkeypatch):
-    step, stepped = Memory._step, []
+    step, stepped = Contents.step, []
 
-    def stopping(memory, frame, reference):
-        stepped.append(frame.time)
+    def stopping(contents, sample, encoding):
+        stepped.append(sample.frame.time)
         if len(stepped) == 3:
             raise KeyboardInterrupt
-        return step(memory, frame, reference)
+        return step(contents, sample, encoding)
 
-    monkeypatch.setattr(batch, "FILE_SAVE_SECONDS", 0)
-    monkeypatch.setattr(Memory, "_step", stopping)
+    monkeypatch.setattr(Contents, "step", stopping)
     with pytest.raises(KeyboardInterrupt):
         run(videos)
     assert not (tmp_path / "out/a.mkv").exists()

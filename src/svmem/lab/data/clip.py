@@ -1,6 +1,7 @@
 """One video at 1 frame per second, with what has been worked out about it."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
@@ -9,15 +10,17 @@ import safetensors.numpy
 
 from svmem.asking.prompt import LONGEST_SIDE, as_sent
 from svmem.common.cache import Cache
-from svmem.common.prefetch import prefetched_batches
 from svmem.errors import VideoError
 from svmem.frame import Frame, encode_jpeg
-from svmem.models.encoder import INPUT_SIDE, Encoder, thumbnail
-from svmem.models.encoder.base import LARGEST_BATCH, OBSERVATION_VERSION
-from svmem.models.encoder.reuse import Encoding, find_encodings
+from svmem.memory import Settings
+from svmem.memory.contents import Contents
+from svmem.memory.ingest import ingest, read_ahead
+from svmem.models.encoder import INPUT_SIDE, Encoder
+from svmem.models.encoder.base import OBSERVATION_VERSION
 from svmem.models.hub import model_version
 from svmem.models.observation import Observation, from_columns, to_columns
 from svmem.sources import Sampling, Source
+from svmem.sources.position import Position
 
 # Raise it whenever a change to svmem.sources alters which pixels a sample has.
 _DECODING_VERSION = 2
@@ -83,13 +86,11 @@ class Clip:
         return from_columns(safetensors.numpy.load(self.cache.remember("features", key, lambda: self._encode(encoder))))
 
     def _encode(self, encoder: Encoder) -> bytes:
-        thumbnails = ((frame.time, thumbnail(frame.picture)) for frame in self.frames())
+        """Through the loop that runs live, for a memory of which only the observations matter."""
         observations: list[Observation] = []
-        last = None
-        for batch in prefetched_batches(thumbnails, lambda _: LARGEST_BATCH):
-            times = [time for time, _ in batch]
-            encodings = find_encodings(encoder, times, [pixels for _, pixels in batch], last)
-            observations += map(Encoding.at, encodings, times)
-            last = encodings[-1]
+        samples = (Position().then(frame) for frame in self.frames())
+        with closing(read_ahead(samples, to_encode=True)) as batches:
+            contents = Contents.empty(Settings(capacity=1, selector="fifo"))
+            ingest(batches, contents, lambda: encoder, [lambda step: observations.append(step.observation)])
         self.cache.remember_json("seconds", self.key, lambda: [observation.time for observation in observations])
         return safetensors.numpy.save(to_columns(observations))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from svmem.asking.prompt import check_question
+from svmem.asking import Question
 from svmem.errors import InputError
 
 Span = tuple[int, int]
@@ -31,7 +31,7 @@ class LabelledQuestion:
     """A benchmark's own wording around `{question}` and `{options}`."""
 
     def __post_init__(self) -> None:
-        check_question(self.prompt)
+        Question(self.prompt)
         if self.options and not 2 <= len(self.options) <= len(ascii_uppercase):
             raise InputError(f"a question needs 2 to 26 options, or none, but has {len(self.options)}")
 

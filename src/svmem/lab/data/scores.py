@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import safetensors.torch
 
@@ -9,7 +10,6 @@ from svmem.asking.prompt import LONGEST_SIDE, as_sent, frame_captions, interleav
 from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.scenario import Scenario
 from svmem.models.hub import model_version
-from svmem.models.vlm.base import Reply
 from svmem.models.vlm.local import LocalModel
 from svmem.models.vlm.scoring import Query, Scorer
 from svmem.models.vlm.tokens import VisualTokens
@@ -46,13 +46,10 @@ class CachedModel:
         keys = {query: [self.version, frames, query.question, query.answers] for query in queries}
         if new := [query for query, key in keys.items() if not cache.has("scores", key)]:
             tokens = list(map(self.prepare(scenario, times), times))
-            for query, scores in zip(new, self._scorer.log_probabilities(times, tokens, new), strict=True):
+            message = partial(interleave, frame_captions(times), tokens)
+            for query, scores in zip(new, self._scorer.log_probabilities(message, new), strict=True):
                 cache.put("scores", keys[query], json.dumps(scores).encode())
         return [json.loads(cache.read("scores", keys[query])) for query in queries]
-
-    def reply(self, scenario: Scenario, times: Sequence[float], prompt: str, max_tokens: int) -> Reply:
-        tokens = list(map(self.prepare(scenario, times), times))
-        return self.model.reply_to_tokens(interleave(frame_captions(times), tokens, prompt), max_tokens)
 
 
 def letter_query(question: LabelledQuestion) -> Query:

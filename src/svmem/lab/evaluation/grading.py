@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from svmem.asking.prompt import build_prompt
+from svmem.asking import Question, answer
 from svmem.errors import NoAnswer
 from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.scenario import Scenario
@@ -55,11 +55,12 @@ class Grader:
 
     def prepare(self, scenario: Scenario, times: set[float]) -> None:
         """Take all the frames that will be needed in one pass over the video."""
-        if self._local:
+        scored = [bool(self._local and ask.question.options) for ask in scenario.asks]
+        if self._local and any(scored):
             self._local.prepare(scenario, times)
-            return
-        for clip, seconds in scenario.seconds_by_clip(times).items():
-            clip.pictures(seconds)
+        if not all(scored):
+            for clip, seconds in scenario.seconds_by_clip(times).items():
+                clip.pictures(seconds)
 
     def grade(
         self, scenario: Scenario, times: Sequence[float], questions: Sequence[LabelledQuestion]
@@ -94,14 +95,11 @@ class Grader:
             return Grade(None, None, unanswered=str(error))
 
     def _reply(self, scenario: Scenario, times: Sequence[float], question: LabelledQuestion) -> Reply:
-        max_tokens = _CHOICE_TOKENS if question.options else DEFAULT_MAX_TOKENS
+        asked = Question(question.prompt, self._max_images, _CHOICE_TOKENS if question.options else DEFAULT_MAX_TOKENS)
 
-        def ask() -> Reply:
-            if self._local:
-                return self._local.reply(scenario, times, question.prompt, max_tokens)
-            parts = build_prompt(scenario.pictures(times), question.prompt, self._max_images)
-            return self._model.reply(parts, max_tokens)
+        def ask() -> tuple[str, bool]:
+            given = answer(asked, scenario.pictures(times), self._model)
+            return given.text, given.cut
 
-        key = [self._version, scenario.frames_key(times), question.prompt, self._max_images, max_tokens]
-        cache = scenario.clips[0].cache
-        return Reply(**cache.remember_json("answers", key, lambda: asdict(ask().checked(self._model.name))))
+        key = [self._version, scenario.frames_key(times), asdict(asked)]
+        return Reply(*scenario.clips[0].cache.remember_json("answers", key, ask))

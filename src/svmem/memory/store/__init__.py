@@ -3,6 +3,7 @@
 from svmem.memory.store.folder import (
     CONTACT_SHEET,
     MANIFEST,
+    Receipt,
     check_free,
     claim,
     erase,
@@ -12,13 +13,11 @@ from svmem.memory.store.folder import (
     read_manifest,
     save,
 )
-from svmem.memory.store.manifest import Settings, Snapshot
 
 __all__ = [
     "CONTACT_SHEET",
     "MANIFEST",
-    "Settings",
-    "Snapshot",
+    "Receipt",
     "check_free",
     "claim",
     "erase",

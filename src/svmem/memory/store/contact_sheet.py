@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from svmem.common.drawing import BACKGROUND, INK, font, labelled_grid
 from svmem.common.timecode import format_time
 from svmem.frame import Frame, encode_jpeg
-from svmem.memory.store.manifest import Snapshot
+from svmem.memory.snapshot import Snapshot
 
 _SIGNATURE = b"svmem contact sheet"
 _ACCENT, _FAINT = "#5cc8ff", "#8b919e"
@@ -17,7 +17,8 @@ _TIMELINE_HEIGHT, _MARGIN, _LEAST_WIDTH = 96, 24, 480
 
 def contact_sheet(frames: Sequence[Frame], start: float, end: float, title: str) -> Image.Image:
     labels = [f"#{number}  {format_time(frame.time)}" for number, frame in enumerate(frames, 1)]
-    grid = labelled_grid(frames, labels, 320) if frames else Image.new("RGB", (1, 1), BACKGROUND)
+    tiles = [frame.within(320) for frame in frames]
+    grid = labelled_grid(tiles, labels) if frames else Image.new("RGB", (1, 1), BACKGROUND)
     sheet = Image.new("RGB", (max(grid.width, _LEAST_WIDTH), grid.height + _TIMELINE_HEIGHT), BACKGROUND)
     sheet.paste(grid)
 

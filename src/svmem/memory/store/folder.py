@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import safetensors.numpy
@@ -20,14 +21,25 @@ from safetensors import SafetensorError
 from svmem.common.files import TEMPORARY_PREFIX, sync_folder, write_atomically
 from svmem.errors import StoreError, first_problem
 from svmem.frame import Frame
+from svmem.memory.snapshot import Snapshot
 from svmem.memory.store.contact_sheet import contact_sheet_jpeg, is_contact_sheet
-from svmem.memory.store.manifest import FORMAT, FRAME_PATH, VERSION, FrameEntry, Header, Manifest, Snapshot
+from svmem.memory.store.manifest import FORMAT, FRAME_PATH, VERSION, FrameEntry, Header, Manifest
 from svmem.models.encoder.reuse import Encoding
+from svmem.sources.position import Instant, Position
 
 MANIFEST = "memory.json"
 CONTACT_SHEET = "contact-sheet.jpg"
 _LOCK = ".svmem.lock"
 _READ_TRIES = 20
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a caller knows of a folder, from loading it or from saving to it."""
+
+    revision: str
+    changes: int = 0
+    """Those of the snapshot that it holds."""
 
 
 def is_memory(folder: Path) -> bool:
@@ -67,14 +79,15 @@ def claim(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def save(snapshot: Snapshot, folder: Path, revision: str | None, overwrite: bool, redraw: bool) -> str:
-    """Return the new revision. Without `redraw`, the contact sheet is left until the frames change."""
+def save(snapshot: Snapshot, folder: Path, earlier: Receipt | None, overwrite: bool, redraw: bool) -> Receipt:
+    """Without `redraw`, the contact sheet is left until the frames change."""
+    revision = earlier.revision if earlier else None
     try:
         check_free(folder, revision, overwrite)
         with claim(folder):
             check_free(folder, revision, overwrite)
             try:
-                return _commit(snapshot, folder, redraw)
+                return Receipt(_commit(snapshot, folder, redraw), snapshot.changes)
             finally:
                 with suppress(OSError, StoreError):
                     _sweep(folder)
@@ -95,17 +108,17 @@ def erase(folder: Path) -> None:
         folder.rmdir()
 
 
-def load(folder: Path) -> tuple[Snapshot, str]:
-    """Return the memory and its revision. Safe while another process saves."""
+def load(folder: Path) -> tuple[Snapshot, Receipt]:
+    """Safe while another process saves."""
     if not is_memory(folder):
         raise StoreError(f"{folder} holds no memory: it has no {MANIFEST}")
     try:
         text = (folder / MANIFEST).read_bytes()
         for _ in range(_READ_TRIES):
             with suppress(FileNotFoundError):
-                return _read(text, folder), _digest(text)
+                return _read(text, folder), Receipt(_digest(text))
             text = (folder / MANIFEST).read_bytes()  # a newer save may have swept a frame away
-        return _read(text, folder), _digest(text)
+        return _read(text, folder), Receipt(_digest(text))
     except OSError as error:
         raise StoreError(f"cannot read {error.filename or folder}: {error.strerror or error}") from error
 
@@ -127,11 +140,11 @@ def _commit(snapshot: Snapshot, folder: Path, redraw: bool) -> str:
         seen=int(snapshot.state["seen"]),
         frames=[entry(frame) for frame in snapshot.frames],
         newest=entry(snapshot.newest) if snapshot.newest else None,
-        last_clock=snapshot.last_clock,
+        last_clock=snapshot.position.taken.clock if snapshot.position.taken else None,
         settings=snapshot.settings,
-        bookmarks=snapshot.bookmarks,
+        bookmarks=list(snapshot.position.bookmarks),
         state=base64.b64encode(safetensors.numpy.save(snapshot.state)),
-        reference=base64.b64encode(snapshot.reference.to_bytes()) if snapshot.reference else None,
+        reference=base64.b64encode(snapshot.encoding.to_bytes()) if snapshot.encoding else None,
     )
     sync_folder(folder / "frames")
     text = manifest.model_dump_json(indent=2).encode()
@@ -161,7 +174,8 @@ def _read(text: bytes, folder: Path) -> Snapshot:
         frames[entry.time] = Frame.from_jpeg(entry.time, jpeg, entry.clock)
     try:
         state = safetensors.numpy.load(manifest.state)
-        reference = Encoding.from_bytes(manifest.reference) if manifest.reference else None
+        encoding = Encoding.from_bytes(manifest.reference) if manifest.reference else None
+        last_time = float(state["last_time"]) if state["seen"] else None
         # A frame may have expired while the memory was open without its selector.
         consistent = {entry.time for entry in manifest.frames} <= set(state["times"].tolist())
     except (SafetensorError, KeyError, TypeError, ValueError):
@@ -170,7 +184,9 @@ def _read(text: bytes, folder: Path) -> Snapshot:
         raise StoreError(f"{folder / MANIFEST} is damaged: its state does not match its frames")
     kept = [frames[entry.time] for entry in manifest.frames]
     newest = frames[manifest.newest.time] if manifest.newest else None
-    return Snapshot(manifest.settings, kept, newest, manifest.last_clock, manifest.bookmarks, state, reference)
+    taken = None if manifest.last_clock is None else Instant.at(manifest.last_clock)
+    position = Position(last_time, taken, tuple(manifest.bookmarks))
+    return Snapshot(manifest.settings, position, kept, newest, encoding, state)
 
 
 def _parse(text: bytes, folder: Path) -> Manifest:

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from svmem.frame import Picture, Pixels
+from svmem.frame import THUMBNAIL_SIDE, Pixels
 from svmem.models.encoder.patches import layout, text_amount, unit
 from svmem.models.observation import Observation
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
 """The one that the text probe, the int8 ranges and the shipped agent were made for."""
-INPUT_SIDE = 224
+INPUT_SIDE = THUMBNAIL_SIDE
 LARGEST_BATCH = 32
 # Part of the keys of cached features and graphs. Raise it whenever an observation would come out differently.
 OBSERVATION_VERSION = 2
@@ -39,11 +39,6 @@ class Encoder(ABC):
         feature, patches = unit(tokens[0]), tokens[-grid * grid :].reshape(grid, grid, -1)
         text = text_amount(patches) if self.name == DEFAULT_ENCODER else 0.0
         return Observation(time, feature, sharpness(pixels), layout(feature, patches), text)
-
-
-def thumbnail(picture: Picture) -> Pixels:
-    """The whole picture squeezed to the input size. A crop would hide captions at the edges."""
-    return np.asarray(picture.render((INPUT_SIDE, INPUT_SIDE)))
 
 
 def sharpness(pixels: Pixels) -> float:

@@ -1,13 +1,13 @@
-"""Frames and a question to an answer."""
+"""VideoLLMs: pictures and words to a reply."""
 
 from functools import lru_cache
 
 from svmem.common.progress import activity
 from svmem.errors import InputError
 from svmem.models.hub import loading
-from svmem.models.vlm.base import DEFAULT_MAX_TOKENS, Answer, VideoLLM
+from svmem.models.vlm.base import DEFAULT_MAX_TOKENS, VideoLLM
 
-__all__ = ["DEFAULT_MAX_TOKENS", "DEFAULT_MODEL", "DEFAULT_TIMEOUT", "Answer", "VideoLLM", "load_model"]
+__all__ = ["DEFAULT_MAX_TOKENS", "DEFAULT_MODEL", "DEFAULT_TIMEOUT", "VideoLLM", "load_model"]
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 DEFAULT_TIMEOUT = 300.0

@@ -8,12 +8,11 @@ import torch
 from PIL import Image
 from transformers import AutoConfig, AutoModelForImageTextToText
 
-from svmem.asking.prompt import Part
 from svmem.errors import ModelError
 from svmem.models import graphs
 from svmem.models.hardware import resolve_device, torch_precision
 from svmem.models.hub import canonical_name, pretrained
-from svmem.models.vlm.base import OnText, Reply, VideoLLM
+from svmem.models.vlm.base import OnText, Part, Reply, VideoLLM
 from svmem.models.vlm.generation import Generator
 from svmem.models.vlm.processor import FrameProcessor
 from svmem.models.vlm.tokens import FAMILIES, VisualTokens, frames_of, split_prompt, visual_tokens
@@ -65,9 +64,9 @@ class LocalModel(VideoLLM):
         if images:  # refuse too many before spending minutes on them
             self.check_length(len(images) * len(self._recall(images[0])["input_ids"]) + max_tokens, len(images))
         tokens = [part if isinstance(part, str) else self._recall(part) for part in parts]
-        return self.reply_to_tokens(tokens, max_tokens, on_text)
+        return self._reply_to_tokens(tokens, max_tokens, on_text)
 
-    def reply_to_tokens(
+    def _reply_to_tokens(
         self, parts: Sequence[str | VisualTokens], max_tokens: int, on_text: OnText | None = None
     ) -> Reply:
         """It looks one token further, to tell an answer that ends at the limit from one that is cut."""

@@ -7,10 +7,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from svmem.asking.prompt import Part
 from svmem.errors import ModelError, NoAnswer
 from svmem.frame import encode_jpeg
-from svmem.models.vlm.base import OnText, Reply, VideoLLM
+from svmem.models.vlm.base import OnText, Part, Reply, VideoLLM
 from svmem.models.vlm.chat_server import DONE, ChatServer, Rejection
 from svmem.models.vlm.completion import Completion
 from svmem.models.vlm.dialect import Dialect

@@ -4,17 +4,16 @@ A frame goes through the vision tower once, and a set of frames through the lang
 with all the questions on it packed behind the frames, each masked from the others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import torch
 
-from svmem.asking.prompt import frame_captions, interleave
 from svmem.errors import ModelError
 from svmem.models.vlm.local import LocalModel
-from svmem.models.vlm.tokens import VisualTokens, model_inputs, split_prompt
+from svmem.models.vlm.tokens import VisualTokens, frames_of, model_inputs, split_prompt
 
 _MOST_PACKED_TOKENS = 2048
 
@@ -36,11 +35,11 @@ class Scorer:
 
     @torch.inference_mode()
     def log_probabilities(
-        self, times: Sequence[float], frames: Sequence[VisualTokens], queries: Sequence[Query]
+        self, message: Callable[[str], Sequence[str | VisualTokens]], queries: Sequence[Query]
     ) -> list[list[float]]:
-        """For each query, each answer's mean log-probability per token."""
-        captions = frame_captions(times)
-        prompts = [split_prompt(self._processor, interleave(captions, frames, query.question)) for query in queries]
+        """For each query, each answer's mean log-probability per token. `message` puts a question behind the frames."""
+        frames = frames_of(message(""))
+        prompts = [split_prompt(self._processor, message(query.question)) for query in queries]
         shared, tails = prompts[0][0], [tail for _, tail in prompts]
         answers = [self._answer_tokens(tail, query) for tail, query in zip(tails, queries, strict=True)]
         branches = [

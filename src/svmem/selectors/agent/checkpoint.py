@@ -1,6 +1,7 @@
 """An agent on disk: `agent.json` and `agent.safetensors`."""
 
 import json
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,16 @@ def save_agent(folder: Path, network: Network, training: dict[str, Any]) -> None
     description = Description(config=network.config, training=training)
     write_atomically(folder / WEIGHTS, safetensors.numpy.save(dict(network.weights)))
     write_atomically(folder / DESCRIPTION, description.model_dump_json(indent=2).encode() + b"\n")
+
+
+def find_checkpoint(name: str) -> str | None:
+    """The absolute path of the folder that it names, or itself if it may be a name on the Hub."""
+    path = Path(name).expanduser()
+    if path.is_file() and path.name in (DESCRIPTION, WEIGHTS):
+        path = path.parent
+    if name and path.is_dir():
+        return str(path.resolve())
+    return name if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) and not path.parent.is_dir() else None
 
 
 def load_agent(name: str) -> Network:

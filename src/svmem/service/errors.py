@@ -1,0 +1,19 @@
+"""Why the service turns a request down."""
+
+from svmem.errors import SvmemError
+
+
+class NoSuchStream(SvmemError):
+    """Or one that has been deleted."""
+
+
+class Conflict(SvmemError):
+    """A request that does not suit the streams as they are."""
+
+
+class QueueFull(SvmemError):
+    """Too many questions are waiting."""
+
+
+class TooLarge(SvmemError):
+    """An upload beyond the limits."""

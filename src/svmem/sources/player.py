@@ -1,0 +1,137 @@
+"""Sources played back to back on one timeline, which keeps counting through outages."""
+
+import gc
+import itertools
+import math
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from svmem.errors import InputError, VideoError
+from svmem.frame import Frame
+from svmem.sources.bookmarks import Reading, find_readings
+from svmem.sources.feed import Feed, Pacing
+from svmem.sources.health import Health
+from svmem.sources.position import Instant, Position, Sample
+from svmem.sources.sampling import Sampling
+from svmem.sources.source import Source
+
+# A frame may come this much later than its own stamps say, as HLS comes a segment at a time.
+_LONGEST_DELAY_SECONDS = 15.0
+
+
+class _Spent(Exception):
+    """A connection that is to be renewed, which is no outage."""
+
+
+class Player:
+    """With `resume`, a source that has a bookmark goes on from it. It ends before the time `until`."""
+
+    def __init__(
+        self, sources: Sequence[Source], position: Position, fps: float, *, until: float, resume: bool, health: Health
+    ) -> None:
+        self.may_be_live = any(source.is_live or source.waits for source in sources)
+        if self.may_be_live and len(sources) > 1:
+            raise InputError("a live source is watched on its own; `svmem serve` holds several")
+        self._sources, self._position, self._until, self._health = sources, position, until, health
+        self._sampling = Sampling(fps)
+        self._readings = find_readings(sources, position.bookmarks if resume else (), fps)
+        self._stopped = threading.Event()
+
+    def stop(self) -> None:
+        """From any thread."""
+        self._stopped.set()
+
+    def samples(self) -> Generator[Sample, None, None]:
+        for source, reading in zip(self._sources, self._readings, strict=True):
+            with closing(self._through_outages(source, reading)) as samples:
+                for sample in samples:
+                    if sample.frame.time >= self._until or self._stopped.is_set():
+                        return
+                    self._position = sample.position
+                    yield sample
+
+    def _through_outages(self, source: Source, reading: Reading) -> Generator[Sample, None, None]:
+        """A source that fails before its first frame is an error, unless it waits. A camera is then tried for ever."""
+        delays, is_worth_retrying = _retry_delays(), source.waits
+        while not self._stopped.is_set():
+            try:
+                with closing(self._connection(source, reading)) as samples:
+                    for sample in samples:
+                        delays, is_worth_retrying, self._health.problem = _retry_delays(), source.is_live, None
+                        yield sample
+                self._health.problem = None
+                return
+            except _Spent:
+                problem = None
+            except VideoError as error:
+                if not (is_worth_retrying and source.address.is_remote):
+                    raise
+                problem = str(error)
+            if self._position.time is not None and self._position.now >= self._until:
+                return
+            if self._health.problem is None:  # PyAV's decoder sits in a cycle, and would hold its buffers for hours
+                gc.collect()
+            if problem:
+                self._health.report(f"{problem}; reconnecting")
+                self._stopped.wait(next(delays))
+
+    def _connection(self, source: Source, reading: Reading) -> Generator[Sample, None, None]:
+        with source.opened() as feed:
+            yield from self._live(source, feed, reading) if source.is_live else self._recorded(feed, reading)
+        if feed.is_spent:
+            raise _Spent
+        if source.is_live and source.address.is_remote and not (source.realtime or feed.is_complete):
+            raise VideoError(f"{source.name} ended the stream")
+
+    def _recorded(self, feed: Feed, reading: Reading) -> Generator[Sample, None, None]:
+        """It begins on the interval that follows the last sample."""
+        sampling = Sampling(self._sampling.fps, first_interval=reading.watched)
+        start = (self._next_interval() - reading.watched) / sampling.rate
+        reading.begin()
+        with closing(feed.samples(sampling)) as samples:
+            for local_time, picture in samples:
+                bookmarks = reading.marked(self._position.bookmarks, sampling.interval(local_time))
+                yield replace(self._position, bookmarks=bookmarks).then(Frame(float(start + local_time), picture))
+
+    def _live(self, source: Source, feed: Feed, reading: Reading) -> Generator[Sample, None, None]:
+        sampling = self._sampling
+        with closing(feed.samples(sampling, self._pacing(source))) as samples:
+            # Frames have waited since the source was opened, while the encoder loaded.
+            backlog = 0.0 if feed.first_arrival is None else time.monotonic() - feed.first_arrival
+            start = offset = None
+            for local_time, picture in samples:
+                seconds, now = float(local_time), time.time()
+                if start is None or offset is None:
+                    start, offset = self._live_start(backlog), now - backlog
+                # The camera's stamps space the frames; our clock keeps them from drifting over weeks.
+                offset = min(offset, now - seconds)
+                if (lost := now - seconds - offset) > _LONGEST_DELAY_SECONDS + backlog:
+                    start, offset = start + round(lost * sampling.fps) / sampling.fps, now - seconds
+                taken = Instant.at(offset + seconds)
+                yield self._position.then(Frame(start + seconds, picture, clock=taken.clock), taken)
+
+    def _next_interval(self) -> int:
+        return 0 if self._position.time is None else self._sampling.interval(float(self._position.time)) + 1
+
+    def _live_start(self, ago: float) -> float:
+        first_interval = max(self._next_interval(), round((self._position.now - ago) * self._sampling.fps))
+        return float(first_interval / self._sampling.rate)
+
+    def _pacing(self, source: Source) -> Pacing:
+        def skipped(seconds: float) -> None:
+            self._health.drop(math.ceil(seconds * self._sampling.fps))
+
+        def waited(seconds: float) -> None:
+            """A pipe cannot be opened again, so all that can be done is to say so."""
+            if seconds >= source.timeout and not (source.address.is_remote or source.realtime):
+                quiet = f"it sent no picture for {source.timeout:g} s"
+                self._health.report(f"{source.name} timed out: {quiet}; still waiting")
+
+        return Pacing(source.realtime, skipped, waited)
+
+
+def _retry_delays() -> Iterator[float]:
+    return itertools.chain((0.5, 1, 2, 4, 8), itertools.repeat(15))

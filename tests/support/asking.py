@@ -1,0 +1,7 @@
+"""The one path to an answer, in one call."""
+
+from svmem.asking import Question, answer
+
+
+def put(model, frames, text, on_text=None, **options):
+    return answer(Question(text, **options), frames, model, on_text)
