@@ -10,7 +10,8 @@ from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
 
 Floats = NDArray[np.float64]
-
+Place = int | tuple[NDArray[np.intp], NDArray[np.intp]]
+"""A row, or one for each of a batch of memories."""
 
 # Two unit vectors are always equally close to their mean, but for rounding.
 SCORE_TIE = 1e-6
@@ -52,8 +53,7 @@ class ClusterSelector(Selector):
 
     def merge(self, kept: int, dropped: int) -> int | None:
         """Merge two rows, and return the slot that the incoming frame takes, if any."""
-        self.centroids[kept] = self.joint_centroid(kept, dropped)
-        self.masses[kept] += self.masses[dropped]
+        absorb(self.centroids, self.masses, kept, dropped)
         if dropped == self.capacity:
             return None
         for rows in self._rows():
@@ -69,9 +69,15 @@ class ClusterSelector(Selector):
     def _rows(self) -> tuple[NDArray[Any], ...]:
         return self.features, self.sharpness, self.centroids, self.masses
 
-    def joint_centroid(self, first: int, second: int) -> Floats:
-        share = self.masses[second] / (self.masses[first] + self.masses[second])
-        return self.centroids[first] + share * (self.centroids[second] - self.centroids[first])
+
+def joint_centroid(centroids: Floats, masses: Floats, first: Place, second: Place) -> Floats:
+    share = np.asarray(masses[second] / (masses[first] + masses[second]))[..., None]
+    return centroids[first] + share * (centroids[second] - centroids[first])
+
+
+def absorb(centroids: Floats, masses: Floats, kept: Place, dropped: Place) -> None:
+    centroids[kept] = joint_centroid(centroids, masses, kept, dropped)
+    masses[kept] += masses[dropped]
 
 
 def earliest_best_pair(costs: Floats, times: list[float]) -> list[int]:
@@ -80,17 +86,12 @@ def earliest_best_pair(costs: Floats, times: list[float]) -> list[int]:
     return order[list(divmod(int(costs[np.ix_(order, order)].argmin()), len(times)))].tolist()
 
 
-def ward_costs(centroids: Floats, weights: Floats, separation: Floats | float = 0) -> Floats:
-    """What merging each pair would add to the weighted squared error. Infinite on the diagonal."""
-    costs = pair_weights(weights) * (squared_distances(centroids) + separation)
-    np.fill_diagonal(costs, np.inf)
-    return costs
-
-
-def pair_weights(weights: Floats) -> Floats:
-    """This and the next also take a batch of memories."""
+def ward_costs(distances: Floats, weights: Floats) -> Floats:
+    """What merging each pair would add to the weighted squared error. This and the next also take a batch."""
     first, second = weights[..., :, None], weights[..., None, :]
-    return first * second / (first + second)
+    costs, rows = first * second / (first + second) * distances, np.arange(weights.shape[-1])
+    costs[..., rows, rows] = np.inf
+    return costs
 
 
 def squared_distances(centroids: Floats) -> Floats:

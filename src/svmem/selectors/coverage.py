@@ -1,6 +1,10 @@
 """Frames spread evenly over the time so far."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
@@ -30,16 +34,23 @@ def least_missed(selector: Selector, times: Sequence[float], candidates: Iterabl
 
 
 def removal_costs(times: Sequence[float], start_time: float) -> list[int]:
-    """How much the squared inner gaps, plus twice the squared edge gaps, grow without each frame."""
-    order = sorted(range(len(times)), key=times.__getitem__)
+    order = np.argsort(times)
     ticks = [round((times[index] - start_time) * _TICKS_PER_SECOND) for index in order]
-    costs = [0] * len(times)
-    for rank, index in enumerate(order):
-        if rank == 0:
-            after = ticks[1] - ticks[0]
-            costs[index] = after * (after + 4 * ticks[0])
-        elif rank == len(order) - 1:
-            costs[index] = (ticks[rank] - ticks[rank - 1]) ** 2
-        else:
-            costs[index] = 2 * (ticks[rank] - ticks[rank - 1]) * (ticks[rank + 1] - ticks[rank])
+    costs = np.empty(len(times), object)  # squared, they outgrow 64 bits within an hour
+    costs[order] = costs_of_gaps(*gaps_around(np.array(ticks, object)))
+    return costs.tolist()
+
+
+def gaps_around(ordered: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Before and after each frame, given its time since the start. This and the next also take a batch of memories."""
+    before, after = ordered.copy(), np.zeros_like(ordered)
+    before[..., 1:] = after[..., :-1] = ordered[..., 1:] - ordered[..., :-1]
+    return before, after
+
+
+def costs_of_gaps(before: NDArray[Any], after: NDArray[Any]) -> NDArray[Any]:
+    """How much the squared inner gaps, plus twice the squared edge gaps, grow without each frame."""
+    costs = 2 * before * after
+    costs[..., :1] = after[..., :1] * (after[..., :1] + 4 * before[..., :1])
+    costs[..., -1:] = before[..., -1:] ** 2
     return costs

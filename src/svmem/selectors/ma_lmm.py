@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmem.selectors.clusters import SCORE_TIE, ClusterSelector
+from svmem.selectors.clusters import SCORE_TIE, ClusterSelector, joint_centroid
 
 
 class MaLmm(ClusterSelector):
@@ -13,6 +13,6 @@ class MaLmm(ClusterSelector):
         directions = self.centroids[order] / np.linalg.norm(self.centroids[order], axis=1, keepdims=True)
         first = int(np.einsum("nd,nd->n", directions[:-1], directions[1:]).argmax())
         earlier, later = order[first : first + 2].tolist()
-        centroid = self.joint_centroid(earlier, later)
+        centroid = joint_centroid(self.centroids, self.masses, earlier, later)
         cosines = self.features[[earlier, later]] @ centroid / np.linalg.norm(centroid)
         return (later, earlier) if cosines[1] > cosines[0] + SCORE_TIE else (earlier, later)

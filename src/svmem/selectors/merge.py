@@ -1,10 +1,11 @@
 """One sharp, typical frame for each of K clusters of content."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from svmem.models.observation import Observation
 from svmem.selectors import fading
-from svmem.selectors.clusters import SCORE_TIE, ClusterSelector, Floats, ward_costs
+from svmem.selectors.clusters import SCORE_TIE, ClusterSelector, Floats, squared_distances, ward_costs
 from svmem.selectors.coverage import least_missed
 
 # Every slot counts as holding this share of an average slot's frames. Without it, old slots grow
@@ -34,12 +35,17 @@ class Merge(ClusterSelector):
 
     def _costs(self, times: list[float]) -> Floats:
         before = self.masses[:-1].sum()  # the frames seen before this one, less what has faded or expired
-        separation = fading.separation(times, self.start_time, times[-1]) if self.fades else 0
-        return ward_costs(self.centroids, self.masses + NEWCOMER_SHARE * before / self.capacity, separation)
+        distances = cluster_distances(self.centroids, times, self.start_time, times[-1], self.fades)
+        return ward_costs(distances, self.masses + NEWCOMER_SHARE * before / self.capacity)
 
     def _leads(self) -> Floats:
         bonus = _SHARPNESS_WEIGHT * np.log1p(self.sharpness)
         return pair_leads(self.features @ self.centroids.T, self.masses, bonus)
+
+
+def cluster_distances(centroids: Floats, times: ArrayLike, start_time: float, now: float, fades: bool) -> Floats:
+    """Squared. This and the next also take a batch of memories."""
+    return squared_distances(centroids) + (fading.separation(times, start_time, now) if fades else 0)
 
 
 def pair_leads(fits: Floats, masses: Floats, bonus: Floats) -> Floats:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmem.models.observation import Observation
-from svmem.selectors.agent.compact_slots import CompactSlots, excess
+from svmem.selectors.agent.compact_slots import CompactSlots
+from svmem.selectors.agent.merges import excess
 from svmem.selectors.agent.slots import Slots
 from svmem.selectors.coverage import removal_costs
 
@@ -36,7 +37,7 @@ def merge_labels(slots: Slots) -> Labels:
     Labels soften as costs near a tie, so that the branch learns to leave close calls to the other.
     """
     assert isinstance(slots, CompactSlots)
-    logits = (-_MERGE_SHARPNESS * excess(slots.log_costs)).clip(-30, 30)
+    logits = (-_MERGE_SHARPNESS * excess(slots.merges.log_cost)).clip(-30, 30)
     discard = 1 / (1 + np.exp(-logits[:, -1:]))
     slot = np.exp(logits[:, :-1])
     return np.hstack([(1 - discard) * slot / slot.sum(axis=1, keepdims=True), discard]).astype(np.float32)
