@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from svmem import InputError, Memory, ModelError, SvmemError
 from svmem.common.cache import Cache
 from svmem.lab.data.dataset import Dataset
-from svmem.lab.training import cold_start, stage, trainer
+from svmem.lab.training import cold_start, grpo, stage
 from svmem.lab.training.policy import Policy
 from svmem.lab.training.recipe import SHIPPED, Recipe, read_recipe
 from svmem.lab.training.run import train
@@ -67,7 +67,7 @@ def test_the_full_sized_paper_preset_takes_a_real_step_of_each_stage(gates, tmp_
     shutil.rmtree(tmp_path / "out")
 
 
-@pytest.mark.parametrize(("module", "function", "calls"), [(cold_start, "imitate", 4), (trainer, "train_group", 3)])
+@pytest.mark.parametrize(("module", "function", "calls"), [(cold_start, "imitate", 4), (grpo, "train_group", 3)])
 def test_a_killed_run_resumes_exactly(gates, finished, tmp_path, monkeypatch, module, function, calls):
     real, made = getattr(module, function), []
 

@@ -1,19 +1,37 @@
 """Stage 1: each branch learns its own teacher's labels, also in the states that the agent itself reaches."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch.nn import functional
 
+from svmem.common.progress import activity
+from svmem.lab.training.episodes import Episode
+from svmem.lab.training.material import Material
 from svmem.lab.training.policy import Policy
 from svmem.lab.training.rollout import play
-from svmem.lab.training.teachers import Labels, Teacher, coverage_labels
+from svmem.lab.training.stage import Stage
+from svmem.lab.training.teachers import (
+    Labels,
+    RelevanceAndNovelty,
+    Teacher,
+    calibrated_threshold,
+    coverage_labels,
+    merge_labels,
+)
+from svmem.lab.training.validation import Validation
 from svmem.models.observation import Observation
 from svmem.selectors.agent.network import Scores, act
 from svmem.selectors.agent.presets import SLOTS
 from svmem.selectors.agent.slots import Rows, Tokens
+
+_CALIBRATION_STREAMS = 12
 
 
 class Examples(NamedTuple):
@@ -23,6 +41,29 @@ class Examples(NamedTuple):
     temporal: Tokens
     semantic_labels: Labels
     temporal_labels: Labels
+
+
+def train_cold_start(material: Material, folder: Path) -> None:
+    settings, seed = material.recipe.cold_start, material.recipe.seed
+    stage = Stage(folder, Policy.untrained(material.config, seed, material.device), settings.learning_rate, [seed, 0])
+    teacher_for = _semantic_teachers(material)
+    for round_, random in stage.steps(settings.rounds, "round"):
+        examples = []
+        for _ in range(settings.streams_per_round):
+            capacity = int(random.choice(settings.capacities))
+            episode, observations = material.draw(material.episodes, capacity, random)
+            teacher = teacher_for(episode)
+            examples.append(collect(stage.policy, observations, teacher, capacity, settings.states_per_stream, random))
+        losses = []
+        for step, batch in enumerate(batches(examples, settings.steps_per_round, settings.batch_size, random)):
+            done = (round_ - 1 + step / settings.steps_per_round) / settings.rounds
+            stage.optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 + math.cos(math.pi * done)) / 2
+            losses.append(imitate(stage.policy, stage.optimiser, batch))
+        stage.log({name: fmean(loss[name] for loss in losses) for name in losses[0]})
+
+    with activity("Tuning the mixing weights"):
+        validation = _tune_mixing(stage.policy, settings.mixing_weights, material.validation)
+    stage.finish(stage.policy, {"stage": folder.name, material.validation.metric: validation})
 
 
 def collect(
@@ -89,3 +130,22 @@ def batches(examples: Sequence[Examples], count: int, size: int, random: np.rand
         arrays = joined[examples[int(random.integers(len(examples)))].temporal.shape[1]]
         rows = random.integers(len(arrays[0]), size=size)
         yield Examples(*(array[rows] for array in arrays))
+
+
+def _semantic_teachers(material: Material) -> Callable[[Episode], Teacher]:
+    if material.config.preset == "compact":
+        return lambda episode: merge_labels
+    settings, encoder = material.recipe.cold_start, material.teacher_encoder
+    sample = [episode.observations(encoder) for episode in material.episodes.fixed_set(_CALIBRATION_STREAMS)]
+    threshold = calibrated_threshold(sample, int(median(settings.capacities)), settings.keep_share)
+    return lambda episode: RelevanceAndNovelty(episode.observations(encoder), threshold)
+
+
+def _tune_mixing(policy: Policy, grid: Sequence[float], validation: Validation) -> float:
+    given, scores = policy.config, {}
+    pairs = [(given.discard_weight, given.replace_weight), *itertools.product(grid, grid)]
+    for discard, replace in dict.fromkeys(pairs):
+        policy.configure(given.model_copy(update={"discard_weight": discard, "replace_weight": replace}))
+        scores[policy.config] = validation(policy)
+    policy.configure(max(scores, key=scores.__getitem__))
+    return scores[policy.config]

@@ -11,12 +11,14 @@ from filelock import FileLock, Timeout
 
 from svmem.common.files import write_atomically
 from svmem.errors import DataWarning, InputError
+from svmem.lab.training.cold_start import train_cold_start
 from svmem.lab.training.episodes import Questions
+from svmem.lab.training.grpo import train_phase
+from svmem.lab.training.material import Material
 from svmem.lab.training.policy import Policy
 from svmem.lab.training.recipe import Recipe
 from svmem.lab.training.reward import check_reward_model
 from svmem.lab.training.stage import Stage
-from svmem.lab.training.trainer import Trainer
 from svmem.lab.workers import IN_PROCESS, Workers
 from svmem.models.hub import canonical_name
 from svmem.selectors.agent.checkpoint import DESCRIPTION, WEIGHTS, load_agent
@@ -40,8 +42,8 @@ def train(
     """
     if unknown := set(stages) - set(STAGES):
         raise InputError(f"unknown stage {unknown.pop()!r}; choose from {', '.join(STAGES)}")
-    trainer = Trainer(questions, recipe, device, workers)
-    if left_out := len(questions) - len(trainer.videos):
+    material = Material(questions, recipe, device, workers)
+    if left_out := len(questions) - len(material.videos):
         limits = f"under {recipe.data.min_seconds} s" if recipe.data.most_videos is None else "beyond data.most_videos"
         warnings.warn(f"left out {left_out} of {len(questions)} videos, {limits}", DataWarning, stacklevel=1)
     start = canonical_name(init) if init else str(folder / "cold-start")
@@ -55,15 +57,15 @@ def train(
         check_reward_model(name, device, workers)  # a model that cannot be had is found before the long work
 
     try:
-        with _claim(folder, recipe, trainer.videos, init and start):
-            trainer.cache_features()
+        with _claim(folder, recipe, material.videos, init and start):
+            material.cache_features()
             if "cold-start" in stages and not init and not Stage.is_finished(Path(start)):
-                trainer.cold_start(Path(start))
+                train_cold_start(material, Path(start))
                 _publish(folder, recipe)
             previous = start
             for number in range(1, len(recipe.grpo) + 1) if "grpo" in stages else ():
                 if not Stage.is_finished(phase := folder / f"grpo-{number}"):
-                    trainer.grpo(phase, number, _policy(previous, device), _policy(start, device))
+                    train_phase(material, phase, number, _policy(previous, device), _policy(start, device))
                 previous = str(phase)
             return _publish(folder, recipe)
     except Timeout:
