@@ -1,7 +1,7 @@
 """Watch a video of any length, keep K frames, and answer questions from them."""
 
 from svmem.asking import Answer
-from svmem.errors import InputError, ModelError, StoreError, SvmemError, VideoError, VideoWarning
+from svmem.errors import InputError, ModelError, StoreError, StoreWarning, SvmemError, VideoError, VideoWarning
 from svmem.frame import Frame
 from svmem.memory import Memory, Recorder
 from svmem.models.vlm import load_model
@@ -19,6 +19,7 @@ __all__ = [
     "Selector",
     "Source",
     "StoreError",
+    "StoreWarning",
     "SvmemError",
     "VideoError",
     "VideoWarning",

@@ -20,6 +20,10 @@ class EmptyMemory(InputError):
     """A memory with no frame to answer from."""
 
 
+class SelectorError(InputError):
+    """A selector that raised, or broke the rules of its interface."""
+
+
 class VideoError(SvmemError):
     """A source that cannot be read as video."""
 
@@ -36,12 +40,25 @@ class StoreError(SvmemError):
     """A memory folder that cannot be read or written."""
 
 
+class DamagedMemory(StoreError):
+    """A `memory.json` that cannot be understood."""
+
+
+class StoreWarning(UserWarning):
+    """Part of a saved memory was lost, or a save failed; the rest goes on."""
+
+
 class VideoWarning(UserWarning):
     """Part of a source was lost; the rest was kept."""
 
 
 class DataWarning(UserWarning):
     """Part of a data file goes unused."""
+
+
+def described(error: BaseException) -> str:
+    """One line, also for an error that nobody foresaw."""
+    return str(error) if isinstance(error, SvmemError) else f"{type(error).__name__}: {error}"
 
 
 def first_problem(error: ValidationError) -> str:

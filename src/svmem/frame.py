@@ -1,7 +1,7 @@
 """A picture and its time."""
 
 import io
-from functools import cached_property
+import math
 from numbers import Real
 from typing import Protocol
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from svmem.common.files import short_digest
 from svmem.common.images import as_shown
 from svmem.errors import InputError
 from svmem.limits import MAX_KEPT_SIDE, MAX_SECONDS, MAX_SOURCE_PIXELS
@@ -54,15 +55,34 @@ class StillPicture:
         return self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
 
 
+class JpegPicture:
+    """A picture as it is stored. Nothing of it stays decoded."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.digest = short_digest(data)
+
+    @property
+    def size(self) -> Size:
+        return self._open().size
+
+    def render(self, size: Size) -> Image.Image:
+        image = self._open()
+        image.draft("RGB", size)
+        return image.convert("RGB").resize(size, Image.Resampling.BICUBIC)
+
+    def _open(self) -> Image.Image:
+        return Image.open(io.BytesIO(self.data), formats=["JPEG"])
+
+
 class Frame:
     """A real frame of the stream: `time` in seconds from the start, and `image` in RGB."""
 
-    def __init__(self, time: float, picture: Picture, jpeg: bytes | None = None, clock: float | None = None) -> None:
+    def __init__(self, time: float, picture: Picture, clock: float | None = None) -> None:
         self.time = time
         self.clock = clock
         """When a live frame was taken, in Unix time."""
         self.picture = picture
-        self._jpeg = jpeg
 
     @classmethod
     def of(cls, image: Image.Image | Pixels, time: float, clock: float | None = None) -> "Frame":
@@ -70,31 +90,25 @@ class Frame:
         time, clock = _checked_seconds("time", time), None if clock is None else _checked_seconds("clock", clock)
         return cls(time, StillPicture(image), clock=clock)
 
-    @classmethod
-    def from_jpeg(cls, time: float, jpeg: bytes, clock: float | None = None) -> "Frame":
-        return cls(time, StillPicture(Image.open(io.BytesIO(jpeg), formats=["JPEG"])), jpeg, clock)
-
-    @cached_property
+    @property
     def image(self) -> Image.Image:
         return self.within(MAX_KEPT_SIDE)
 
     def within(self, longest_side: int) -> Image.Image:
-        return self.picture.render(fit_within(self.picture.size, longest_side))
+        picture = self.picture
+        return picture.render(fit_within(picture.size, longest_side))
+
+    def compress(self) -> JpegPicture:
+        """Become JPEG for good. It is encoded once, so that saving and loading again loses nothing further."""
+        if not isinstance(picture := self.picture, JpegPicture):
+            self.picture = picture = JpegPicture(encode_jpeg(picture.render(fit_within(picture.size, MAX_KEPT_SIDE))))
+        return picture
 
     @property
-    def jpeg(self) -> bytes:
-        """Encoded once, so that saving and loading again loses nothing further."""
-        if self._jpeg is None:
-            self._jpeg = encode_jpeg(self.within(MAX_KEPT_SIDE))
-        return self._jpeg
-
-    def settle(self) -> None:
-        """Before the frame is held for long, let go of an oversized picture, or a live decoder's.
-
-        One decoded frame keeps the whole buffer pool of its connection alive.
-        """
-        if self.clock is not None or max(self.picture.size) > MAX_KEPT_SIDE:
-            self.picture = StillPicture(self.within(MAX_KEPT_SIDE))
+    def raw_pixels(self) -> int:
+        """How many it holds uncompressed."""
+        picture = self.picture
+        return 0 if isinstance(picture, JpegPicture) else math.prod(picture.size)
 
     def __repr__(self) -> str:
         width, height = fit_within(self.picture.size, MAX_KEPT_SIDE)
@@ -125,7 +139,7 @@ def check_size(size: Size) -> None:
 def _checked_seconds(name: str, seconds: object) -> float:
     if not isinstance(seconds, Real) or not 0 <= float(seconds) < MAX_SECONDS:
         raise InputError(f"a frame's {name} must be a number of seconds, 0 or more, not {seconds!r}")
-    return float(seconds)
+    return abs(float(seconds))  # -0.0 passes for 0, but would put a sign in a file's name
 
 
 def _checked_array(array: object) -> Pixels:

@@ -1,11 +1,14 @@
 import errno
+import hashlib
 import json
 import os
+import shutil
 import threading
 
+import psutil
 import pytest
-from PIL import Image
-from support.cards import card, read_second
+from PIL import Image, ImageFile
+from support.cards import card, cards, read_second, write_video
 
 from svmem import Memory, StoreError
 
@@ -110,17 +113,23 @@ def test_loading_while_another_saves(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest: manifest.update(version=2), "version 2.*upgrade"),
-        (lambda manifest: manifest.update(state="AAAA"), "damaged"),
+        (lambda manifest: manifest.update(state="AAAA"), "state cannot be read"),
         (lambda manifest: manifest.pop("settings"), "settings"),
         (lambda manifest: manifest["frames"][0].update(time=0.5), "does not match"),
         (lambda manifest: manifest["frames"][0].update(path="../secret.jpg"), "frames.0.path"),
     ],
 )
-def test_a_changed_manifest_is_reported(tmp_path, change, message):
+def test_a_changed_manifest_is_reported_and_not_believed(tmp_path, change, message):
     filled(range(3)).save(tmp_path)
     edit_manifest(tmp_path, change)
-    with pytest.raises(StoreError, match=message):
+    with pytest.warns(UserWarning, match=message):
+        assert [frame.time for frame in Memory.load(tmp_path).frames] == [0, 1, 2]
+
+
+def test_a_later_format_is_refused(tmp_path):
+    filled(range(3)).save(tmp_path)
+    edit_manifest(tmp_path, lambda manifest: manifest.update(version=2))
+    with pytest.raises(StoreError, match=r"version 2.*upgrade"):
         Memory.load(tmp_path)
 
 
@@ -130,9 +139,49 @@ def test_a_manifest_saved_by_a_windows_editor_still_opens(tmp_path):
     assert seconds_in(tmp_path) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"x")])
-def test_a_lost_frame_is_named(tmp_path, harm):
-    filled(range(3)).save(tmp_path)
-    harm(path := next((tmp_path / "frames").iterdir()))
-    with pytest.raises(StoreError, match=path.name):
-        Memory.load(tmp_path)
+def test_a_save_reads_and_writes_only_what_changed(tmp_path, monkeypatch):
+    memory = filled(range(8), Memory(8, "fifo"))
+    memory.save(tmp_path)
+    hashed, sha256 = [], hashlib.sha256
+    monkeypatch.setattr(hashlib, "sha256", lambda data=b"": hashed.append(data[:2]) or sha256(data))
+    filled([8], memory).save(tmp_path)
+    assert hashed.count(b"\xff\xd8") == 1
+
+    written = {path: path.stat().st_ino for path in tmp_path.rglob("*") if path.name != ".svmem.lock"}
+    memory.save(tmp_path)
+    assert all(path.stat().st_ino == inode for path, inode in written.items())
+
+
+def test_loading_decodes_no_picture_and_outlives_the_files(tmp_path, monkeypatch):
+    filled(range(3)).save(tmp_path / "out")
+    with monkeypatch.context() as patch:
+        patch.setattr(ImageFile.ImageFile, "load", None)
+        memory = Memory.load(tmp_path / "out")
+    shutil.rmtree(tmp_path / "out")
+    assert [read_second(frame.image) for frame in memory.frames] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("clock", "most_megabytes"), [(None, 250), (1e9, 100)])
+def test_a_large_memory_holds_its_frames_compressed(clock, most_megabytes):
+    memory, picture, process = Memory(80, "fifo"), card(0, (1920, 1080)), psutil.Process()
+    before = process.memory_info().rss
+    for second in range(80):
+        memory.add(picture, second, clock=clock)
+    assert process.memory_info().rss - before < most_megabytes * 1e6  # as pixels, they are 660
+
+
+def test_new_memories_and_the_cache_are_private(svmem, tmp_path):
+    options = {"env": {"SVMEM_CACHE": "own/cache"}, "umask": 0o022}
+    (tmp_path / "videos").mkdir()
+    svmem("watch", write_video(tmp_path / "videos/a.mp4", cards(2)), "-o", "new/memory", **options)
+    svmem("batch", "videos", "-o", "all", "--selector", "fifo", **options)
+    made = [path for path in tmp_path.rglob("*") if "videos" not in path.parts]
+    assert {"memory.json", "graphs"} <= {path.name for path in made}
+    assert [path for path in made if path.stat().st_mode & 0o077] == []
+
+
+def test_a_memory_that_was_opened_to_others_stays_so(tmp_path):
+    (memory := filled(range(3))).save(tmp_path)
+    (tmp_path / "memory.json").chmod(0o640)
+    filled(range(3, 6), memory).save(tmp_path)
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.rglob("*.j*")} == {0o640}

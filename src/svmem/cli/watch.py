@@ -51,7 +51,7 @@ def watch(
         raise InputError(f"--{'resume' if resume else 'overwrite'} needs a folder; name it with -o DIR")
     if output:
         output = output.expanduser()
-        store.check_free(output, None, overwrite or resume)
+        store.check_free(output, overwrite or resume)
     wanted = Settings.of(capacity=capacity, selector=selector, encoder=encoder, fps=fps, fade=fade, horizon=horizon)
     memory = Memory.open(output if resume else None, wanted, resolve_device(device))
     opened = open_sources(sources, live=live, realtime=realtime, timeout=source_timeout, trust_cert=trust_cert)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from svmem.common.files import write_atomically
+from svmem.common.files import PRIVATE, make_private_folder, write_atomically
 
 T = TypeVar("T")
 
@@ -35,8 +35,8 @@ class Cache:
 
     def put(self, kind: str, key: object, data: bytes) -> None:
         path = self._path(kind, key)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data)
+        make_private_folder(path.parent)
+        write_atomically(path, data, PRIVATE)
 
     def _path(self, kind: str, key: object) -> Path:
         name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()

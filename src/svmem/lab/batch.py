@@ -6,17 +6,18 @@ hidden folder, from which a later run goes on.
 
 import hashlib
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from svmem.errors import StoreError
+from svmem.errors import DamagedMemory, StoreError, StoreWarning
 from svmem.lab.workers import Failure, Workers
 from svmem.memory import Memory, Recorder, Settings, store
 from svmem.memory.recorder import FILE_SAVE_SECONDS
-from svmem.memory.store.manifest import Manifest
+from svmem.memory.snapshot import Snapshot
 from svmem.sources import Source
 
 
@@ -49,6 +50,8 @@ def watch_all(batch: Batch, videos: Sequence[Path], workers: Workers) -> Iterato
 def _attempt(batch: Batch, video: Path) -> Outcome | Failure:
     try:
         return _watch(batch, video)
+    except DamagedMemory as error:
+        return Failure(f"{error}; delete that folder to have its video watched again")
     except StoreError as error:
         return Failure(str(error))
     except OSError as error:
@@ -62,16 +65,19 @@ def _watch(batch: Batch, video: Path) -> Outcome | Failure:
     name = hashlib.sha256(os.fsencode(video.relative_to(batch.folder))).hexdigest()[:16]
     unfinished = batch.output / f".unfinished-{name}"
 
-    store.check_free(final, None, overwrite=True)
-    earlier = store.read_manifest(final) if store.is_memory(final) and not batch.overwrite else None
-    if earlier and (difference := _difference(earlier, batch, source)):
+    store.check_free(final, overwrite=True)
+    earlier = store.load(final) if store.is_memory(final) and not batch.overwrite else None
+    if earlier and (difference := _difference(earlier.snapshot, batch, source)):
         return Failure(f"{final} holds a memory {difference}; replace it with --overwrite")
-    if earlier and earlier.bookmarks[0].length == source.length:
+    if earlier and earlier.damage:
+        warnings.warn(f"{final} is damaged, so its video is watched again", StoreWarning, stacklevel=1)
+    elif earlier and earlier.snapshot.position.bookmarks[0].length == source.length:
         if unfinished.exists():
             store.erase(unfinished)
-        return Outcome("skipped", earlier.seen, [frame.time for frame in earlier.frames])
+        return Outcome("skipped", int(earlier.snapshot.state["seen"]), [one.time for one in earlier.snapshot.frames])
 
-    memory = _go_on(batch, source, [] if batch.overwrite else [unfinished, final])
+    begun = (one for one in (unfinished, final) if not batch.overwrite and _holds_beginning(one, batch, source))
+    memory = Memory.open(next(begun, None), batch.settings, batch.device)
     with Recorder(memory, unfinished, overwrite=True, every=FILE_SAVE_SECONDS) as recorder:
         try:
             memory.watch(source, resume=True)
@@ -83,18 +89,20 @@ def _watch(batch: Batch, video: Path) -> Outcome | Failure:
     return Outcome("watched", memory.seen, [frame.time for frame in memory.frames])
 
 
-def _go_on(batch: Batch, source: Source, folders: Sequence[Path]) -> Memory:
-    """From the first of the folders that holds the beginning of this very job, or else afresh."""
-    begun = (
-        one for one in folders if store.is_memory(one) and not _difference(store.read_manifest(one), batch, source)
-    )
-    return Memory.open(next(begun, None), batch.settings, batch.device)
+def _holds_beginning(folder: Path, batch: Batch, source: Source) -> bool:
+    """Of this very job, and whole."""
+    try:
+        loaded = store.load(folder)
+    except StoreError:
+        return False
+    return not (loaded.damage or _difference(loaded.snapshot, batch, source))
 
 
-def _difference(manifest: Manifest, batch: Batch, source: Source) -> str | None:
-    if len(manifest.bookmarks) != 1 or manifest.bookmarks[0].watched_of(source) is None:
+def _difference(saved: Snapshot, batch: Batch, source: Source) -> str | None:
+    bookmarks = saved.position.bookmarks
+    if len(bookmarks) != 1 or bookmarks[0].watched_of(source) is None:
         return "of another video"
     for name, wanted in batch.settings:
-        if (stored := getattr(manifest.settings, name)) != wanted:
+        if (stored := getattr(saved.settings, name)) != wanted:
             return f"whose {name} is {stored}, not {wanted}"
     return None

@@ -14,6 +14,9 @@ from svmem.selectors import Selector
 from svmem.selectors.catalog import SelectorLike, create_selector, default_selector, encoder_for, selector_name
 from svmem.sources.position import Sample
 
+# Most frames that are kept from a file are soon replaced, so the newest wait to be compressed: 16 at 1080p.
+_MOST_RAW_PIXELS = 34_000_000
+
 
 @dataclass(frozen=True)
 class Step:
@@ -79,9 +82,10 @@ class Contents:
             self.selector.fades = bool(self.settings.fade)
             removed = self._expire(frame.time)
             if (slot := self.selector.step(observation)) is not None:
-                frame.settle()
                 removed += self._slots[slot : slot + 1]
                 self._slots[slot : slot + 1] = [frame]
+                # One frame from a live decoder would keep the whole buffer pool of its connection alive.
+                self._compress(0 if sample.is_live else _MOST_RAW_PIXELS)
             self.newest, self.position, self.encoding = frame, sample.position, encoding
             self.changes += 1
         return Step(sample, observation, slot is not None, removed)
@@ -90,6 +94,11 @@ class Contents:
         """Delete what has passed the horizon by now."""
         with self._lock:
             self._expire(self.position.now)
+
+    def _compress(self, most_raw_pixels: int) -> None:
+        for frame in reversed(self.frames):
+            if (most_raw_pixels := most_raw_pixels - frame.raw_pixels) < 0:
+                frame.compress()
 
     def _expire(self, now: float) -> list[Frame]:
         if self.settings.horizon is None or not self.selector.seen:

@@ -164,7 +164,7 @@ class Memory:
 
     @classmethod
     def _from_folder(cls, folder: Path, wanted: Settings, selector: SelectorLike | None, device: str) -> Self:
-        contents, receipt = reopen(folder, wanted, selector)
+        contents, receipt = reopen(folder, wanted, selector, device)
         return cls.__new__(cls)._hold(contents, device, {folder.resolve(): receipt})
 
     def _hold(self, contents: Contents, device: str, receipts: dict[Path, store.Receipt]) -> Self:

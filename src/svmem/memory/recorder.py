@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from svmem.errors import StoreError
+from svmem.errors import StoreError, StoreWarning, described
 from svmem.memory import store
 from svmem.memory.memory import Memory
 
@@ -29,6 +29,9 @@ class Recorder:
         every: float = DEFAULT_SAVE_SECONDS,
     ) -> None:
         self.problem: str | None = None
+        self.has_failed = False
+        """Whether the problem is one that will not pass by itself."""
+        self._has_saved = False
         self._memory, self._overwrite, self._every = memory, overwrite, every
         self._folder = None if folder is None else Path(folder).expanduser()
         self._closing = threading.Event()
@@ -44,7 +47,9 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self._stop()
         with self._claim:
-            self._save(redraw=True)
+            self._memory.contents.expire()
+            if self._has_saved or self._is_behind():
+                self._save(redraw=True)
 
     def erase(self) -> None:
         """Stop, and remove the folder."""
@@ -61,19 +66,22 @@ class Recorder:
     def _run(self) -> None:
         saved_at = time.monotonic()
         while not self._closing.wait(_TICK_SECONDS):
-            self._memory.contents.expire()
-            if time.monotonic() - saved_at < self._every or not self._folder or self._memory.is_saved_in(self._folder):
-                continue
-            saved_at = time.monotonic()
             try:
-                self._save(redraw=False)
-                self.problem = None
-            except StoreError as error:  # a full disk may clear, and the memory is still worth asking
-                if str(error) != self.problem:
-                    warnings.warn(f"{error}; still watching", stacklevel=1)
-                self.problem = str(error)
+                self._memory.contents.expire()
+                if time.monotonic() - saved_at >= self._every and self._is_behind():
+                    saved_at = time.monotonic()
+                    self._save(redraw=False)
+            except Exception as error:  # noqa: BLE001 (a full disk may clear, and the memory is still worth asking)
+                problem = described(error)
+                if problem != self.problem:
+                    warnings.warn(f"{problem}; still watching", StoreWarning, stacklevel=1)
+                self.problem, self.has_failed = problem, not isinstance(error, StoreError)
+
+    def _is_behind(self) -> bool:
+        return self._folder is not None and not self._memory.is_saved_in(self._folder)
 
     def _save(self, redraw: bool) -> None:
         if self._folder and self._memory.seen:
             self._memory.save(self._folder, overwrite=self._overwrite, redraw=redraw)
-            self._overwrite = False
+            self._overwrite, self._has_saved = False, True
+        self.problem, self.has_failed = None, False

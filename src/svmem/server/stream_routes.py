@@ -158,7 +158,7 @@ def _view(stream: Stream) -> StreamView:
 def _picture(frame: Frame | None) -> Response:
     if frame is None:
         raise Refusal(404, "the memory does not hold that frame")
-    return Response(frame.jpeg, media_type="image/jpeg")
+    return Response(frame.compress().data, media_type="image/jpeg")
 
 
 def _thumbnail_url(frame: Frame) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from svmem.asking.prompt import frame_captions, interleave
-from svmem.frame import Frame
+from svmem.frame import Frame, JpegPicture
 from svmem.lab.data.clip import Clip
 from svmem.lab.data.question import Evidence, LabelledQuestion
 from svmem.models.encoder import Encoder
@@ -79,7 +79,7 @@ class Scenario:
     def pictures(self, times: Sequence[float]) -> list[Frame]:
         by_clip = {clip: clip.pictures(seconds) for clip, seconds in self.seconds_by_clip(times).items()}
         located = zip(times, map(self.locate, times), strict=True)
-        return [Frame.from_jpeg(time, by_clip[clip](second)) for time, (clip, second) in located]
+        return [Frame(time, JpegPicture(by_clip[clip](second))) for time, (clip, second) in located]
 
     def asks_at(self, time: float, clip: Clip, questions: Iterable[LabelledQuestion]) -> list[Ask]:
         """The clip's questions that can be answered by then: their evidence has begun, or else the clip is over."""

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import ray
 from ray.exceptions import RayError, RayTaskError
 
+from svmem.common.files import make_private_folder
 from svmem.errors import InputError, SvmemError
 from svmem.lab.workers.base import Failure, Job, Result, Workers, attempt
 from svmem.models.hardware import check_device_name
@@ -74,7 +75,7 @@ def connect(address: str, device: str, shared: Path) -> Iterator[Cluster]:
         resource = "GPU" if device == "cuda" or (device == "auto" and has_gpus) else "CPU"
         if not ray.cluster_resources().get(resource):
             raise SvmemError(f"the Ray cluster at {address} has no {resource} to work on")
-        shared.mkdir(parents=True, exist_ok=True)
+        make_private_folder(shared)
         with (
             tempfile.NamedTemporaryFile(dir=shared.absolute(), prefix=".svmem-shared-") as marker,
             redirect_stdout(sys.stderr),  # Ray prints its notice of a dead worker, which would spoil the results

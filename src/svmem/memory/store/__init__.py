@@ -1,22 +1,13 @@
 """A memory on disk. docs/architecture.md describes the folder."""
 
-from svmem.memory.store.folder import (
-    CONTACT_SHEET,
-    MANIFEST,
-    Receipt,
-    check_free,
-    claim,
-    erase,
-    frame_path,
-    is_memory,
-    load,
-    read_manifest,
-    save,
-)
+from svmem.memory.store.layout import CONTACT_SHEET, MANIFEST, Receipt, frame_path, is_memory
+from svmem.memory.store.reading import Loaded, load, salvage
+from svmem.memory.store.writing import check_free, claim, erase, save
 
 __all__ = [
     "CONTACT_SHEET",
     "MANIFEST",
+    "Loaded",
     "Receipt",
     "check_free",
     "claim",
@@ -24,6 +15,6 @@ __all__ = [
     "frame_path",
     "is_memory",
     "load",
-    "read_manifest",
+    "salvage",
     "save",
 ]

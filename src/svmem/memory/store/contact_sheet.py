@@ -1,16 +1,20 @@
 """One picture of a memory: its frames, over a timeline that shows where they lie."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from PIL import Image, ImageDraw
 
 from svmem.common.drawing import BACKGROUND, INK, font, labelled_grid
+from svmem.common.images import UNREADABLE
 from svmem.common.timecode import format_time
 from svmem.frame import Frame, encode_jpeg
 from svmem.memory.snapshot import Snapshot
 
 _SIGNATURE = b"svmem contact sheet"
+_END_OF_JPEG = b"\xff\xd9"
 _ACCENT, _FAINT = "#5cc8ff", "#8b919e"
 _TIMELINE_HEIGHT, _MARGIN, _LEAST_WIDTH = 96, 24, 480
 
@@ -45,6 +49,16 @@ def contact_sheet_jpeg(snapshot: Snapshot) -> bytes:
     return encode_jpeg(contact_sheet(snapshot.frames, start, end, title), _SIGNATURE)
 
 
-def is_contact_sheet(path: Path) -> bool:
+def sheet_condition(path: Path) -> Literal["absent", "whole", "damaged", "foreign"]:
+    """A foreign one is a picture of the user's own under that name."""
+    try:
+        with Image.open(path) as image:
+            if image.info.get("comment") != _SIGNATURE:
+                return "foreign"
+    except FileNotFoundError:
+        return "absent"
+    except UNREADABLE:
+        return "damaged"
     with path.open("rb") as file:
-        return _SIGNATURE in file.read(256)
+        file.seek(-len(_END_OF_JPEG), os.SEEK_END)
+        return "whole" if file.read() == _END_OF_JPEG else "damaged"

@@ -1,17 +1,27 @@
 """What `memory.json` holds."""
 
-from typing import Annotated
+import base64
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Self
 
-from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt, field_validator
+import safetensors.numpy
+from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt, ValidationError, model_validator
+from safetensors import SafetensorError
 
+from svmem.errors import DamagedMemory, StoreError, first_problem
+from svmem.frame import Frame
 from svmem.limits import MAX_CAPACITY, MAX_SECONDS
 from svmem.memory.settings import Settings
+from svmem.memory.snapshot import Snapshot
+from svmem.memory.store.layout import FRAME_PATH, frame_path
+from svmem.models.encoder.reuse import Encoding
 from svmem.sources.bookmarks import Bookmark
+from svmem.sources.position import Instant, Position
 
 FORMAT = "svmem-memory"
 VERSION = 1
-FRAME_PATH = r"frames/\d+\.\d{3}s-([0-9a-f]{12})\.jpg"
-
 
 UnixTime = Annotated[float, Field(ge=0, lt=MAX_SECONDS)] | None
 
@@ -32,7 +42,7 @@ class Manifest(Header):
     frames: Annotated[list[FrameEntry], Field(max_length=MAX_CAPACITY)]
     newest: FrameEntry | None
     last_clock: UnixTime
-    """The newest frame's, which must outlast a frame that expires."""
+    """When the newest frame was taken, which must outlast a frame that expires."""
     settings: Settings
     bookmarks: list[Bookmark]
     state: Base64Bytes
@@ -40,13 +50,64 @@ class Manifest(Header):
     reference: Base64Bytes | None = None
     """The last frame to be encoded, likewise."""
 
-    @field_validator("settings")
     @classmethod
-    def _complete(cls, settings: Settings) -> Settings:
-        if settings.selector is None or "capacity" not in settings.given():
-            raise ValueError("the capacity or the selector is missing")
-        return settings
+    def of(cls, snapshot: Snapshot) -> Self:
+        def entry(frame: Frame) -> FrameEntry:
+            return FrameEntry(time=frame.time, path=frame_path(frame), clock=frame.clock)
+
+        return cls(
+            format=FORMAT,
+            version=VERSION,
+            seen=int(snapshot.state["seen"]),
+            frames=list(map(entry, snapshot.frames)),
+            newest=entry(snapshot.newest) if snapshot.newest else None,
+            last_clock=snapshot.position.taken.clock if snapshot.position.taken else None,
+            settings=snapshot.settings,
+            bookmarks=list(snapshot.position.bookmarks),
+            state=base64.b64encode(safetensors.numpy.save(snapshot.state)),
+            reference=base64.b64encode(snapshot.encoding.to_bytes()) if snapshot.encoding else None,
+        )
+
+    @classmethod
+    def parse(cls, text: bytes, path: Path) -> Self:
+        try:
+            document = json.loads(text)
+            header = Header.model_validate(document)
+            if header.format != FORMAT:
+                raise StoreError(f"{path} is not an svmem memory")
+            if header.version != VERSION:
+                raise StoreError(f"{path} has format version {header.version}, not {VERSION}; upgrade svmem")
+            return cls.model_validate(document)
+        except (ValueError, RecursionError) as error:
+            problem = first_problem(error) if isinstance(error, ValidationError) else error if text else "it is empty"
+            raise DamagedMemory(f"{path} is damaged or not an svmem memory ({problem})") from None
 
     @property
     def entries(self) -> list[FrameEntry]:
-        return [*self.frames, self.newest] if self.newest else self.frames
+        return [*self.frames, self.newest] if self.newest and self.newest not in self.frames else self.frames
+
+    def snapshot(self, frames: Mapping[float, Frame]) -> Snapshot:
+        """With those of its frames that are at hand, by their times."""
+
+        def found(entries: Iterable[FrameEntry | None]) -> list[Frame]:
+            return [frames[entry.time] for entry in entries if entry and entry.time in frames]
+
+        state = safetensors.numpy.load(self.state)
+        taken = None if self.last_clock is None else Instant.at(self.last_clock)
+        position = Position(float(state["last_time"]) if state["seen"] else None, taken, tuple(self.bookmarks))
+        newest = next(iter(found([self.newest])), None)
+        encoding = Encoding.from_bytes(self.reference) if self.reference else None
+        return Snapshot(self.settings, position, found(self.frames), newest, encoding, state)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.settings.selector is None or "capacity" not in self.settings.given():
+            raise ValueError("its settings lack the capacity or the selector")
+        try:
+            held = set(self.snapshot({}).state["times"].tolist())
+        except (SafetensorError, KeyError, TypeError):
+            raise ValueError("its state cannot be read") from None
+        # The state has more if a frame expired while the memory was open without its selector.
+        if not {entry.time for entry in self.frames} <= held or len(self.frames) > self.settings.capacity:
+            raise ValueError("its state does not match its frames")
+        return self

@@ -1,0 +1,83 @@
+"""Reading a memory folder, or as much of it as is left."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from svmem.common.files import short_digest
+from svmem.errors import DamagedMemory, StoreError, StoreWarning
+from svmem.frame import Frame
+from svmem.memory.snapshot import Snapshot
+from svmem.memory.store.contact_sheet import sheet_condition
+from svmem.memory.store.layout import CONTACT_SHEET, MANIFEST, SPARE, Receipt, frame_paths, is_memory, read_frame, stamp
+from svmem.memory.store.manifest import Manifest
+
+_READ_TRIES = 20
+
+
+@dataclass(frozen=True)
+class Loaded:
+    snapshot: Snapshot
+    receipt: Receipt
+    damage: list[str]
+
+    def warn(self) -> None:
+        for problem in self.damage:
+            warnings.warn(problem, StoreWarning, stacklevel=1)
+
+
+def load(folder: Path) -> Loaded:
+    """Safe while another process saves: the frames' bytes are read now, as it may remove them, but not decoded."""
+    if not is_memory(folder):
+        raise StoreError(f"{folder} holds no memory: it has no {MANIFEST}")
+    with _reading(folder):
+        for _ in range(_READ_TRIES):
+            loaded = _read(folder, text := (folder / MANIFEST).read_bytes())
+            if not loaded.damage or text == (folder / MANIFEST).read_bytes():  # or a newer save swept a frame away
+                return loaded
+    raise StoreError(f"{folder} changes faster than it can be read")
+
+
+def salvage(folder: Path) -> tuple[list[Frame], Receipt]:
+    """The pictures alone, oldest first, for when nothing says what they are."""
+    with _reading(folder):
+        frames = {frame.time: frame for path in frame_paths(folder) if (frame := read_frame(folder, path))}
+        return [frames[time] for time in sorted(frames)], Receipt(short_digest((folder / MANIFEST).read_bytes()))
+
+
+def _read(folder: Path, text: bytes) -> Loaded:
+    manifest, damage = _manifest_or_spare(folder, text)
+    frames, lost = {}, []
+    for entry in manifest.entries:
+        if frame := read_frame(folder, entry.path):
+            frames[entry.time] = Frame(entry.time, frame.picture, entry.clock)
+        else:
+            lost.append(entry.path)
+    if lost:
+        others = f" and {len(lost) - 1} more are" if len(lost) > 1 else " is"
+        damage.append(f"{folder / lost[0]}{others} missing or damaged; going on with the other frames")
+    if sheet_condition(folder / CONTACT_SHEET) == "damaged":
+        damage.append(f"{folder / CONTACT_SHEET} is damaged; the next save draws it again")
+
+    intact = {entry.path: stamp(folder / entry.path) for entry in manifest.entries if entry.path not in lost}
+    drawn = tuple(entry.path for entry in manifest.frames)
+    return Loaded(manifest.snapshot(frames), Receipt(short_digest(text), intact, drawn, None if damage else 0), damage)
+
+
+def _manifest_or_spare(folder: Path, text: bytes) -> tuple[Manifest, list[str]]:
+    try:
+        return Manifest.parse(text, folder / MANIFEST), []
+    except DamagedMemory as error:
+        with suppress(FileNotFoundError, DamagedMemory):
+            return Manifest.parse((folder / SPARE).read_bytes(), folder / SPARE), [f"{error}; using its spare copy"]
+        raise
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(f"cannot read {error.filename or folder}: {error.strerror or error}") from error

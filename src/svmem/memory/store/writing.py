@@ -1,0 +1,171 @@
+"""Writing a memory folder, so that a kill or a full disk at any point leaves the last good memory."""
+
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from svmem.common.files import (
+    PRIVATE,
+    TEMPORARY_PREFIX,
+    make_private_folder,
+    short_digest,
+    sync_folder,
+    write_atomically,
+)
+from svmem.errors import DamagedMemory, StoreError, StoreWarning
+from svmem.memory.snapshot import Snapshot
+from svmem.memory.store.contact_sheet import contact_sheet_jpeg, sheet_condition
+from svmem.memory.store.layout import (
+    CONTACT_SHEET,
+    FRAMES,
+    LOCK,
+    MANIFEST,
+    SET_ASIDE,
+    SPARE,
+    Receipt,
+    frame_path,
+    frame_paths,
+    is_memory,
+    read_frame,
+    stamp,
+)
+from svmem.memory.store.manifest import Manifest
+
+
+def check_free(folder: Path, overwrite: bool) -> None:
+    """For a memory that has not been there before."""
+    if folder.exists() and not folder.is_dir():
+        raise StoreError(f"{folder} is a file, not a folder")
+    if is_memory(folder) and not overwrite:
+        raise StoreError(f"{folder} already holds a memory; go on with --resume, or replace it with --overwrite")
+    if not is_memory(folder) and _size(sheet := folder / CONTACT_SHEET) and sheet_condition(sheet) != "whole":
+        raise StoreError(f"{sheet} was not written by svmem; move it, or choose another folder")
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Be the only process that writes to the folder. The lock ends with the process, however that ends."""
+    lock = FileLock(folder.resolve() / LOCK, timeout=0, mode=PRIVATE, thread_local=False, is_singleton=True)
+    with _saving(folder):
+        make_private_folder(folder / FRAMES)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def save(snapshot: Snapshot, folder: Path, earlier: Receipt | None, overwrite: bool, redraw: bool) -> Receipt:
+    """Without `redraw`, the contact sheet is left until the frames change."""
+    with _saving(folder):
+        check_free(folder, overwrite or earlier is not None)
+        with claim(folder):
+            present = (folder / MANIFEST).read_bytes() if is_memory(folder) else None
+            if present is not None and not overwrite:
+                _check_replaceable(folder, present, earlier)
+            return _commit(snapshot, folder, present, earlier or Receipt(""), redraw)
+
+
+def erase(folder: Path) -> None:
+    """Remove all that svmem wrote there, and the folder too if nothing else is in it."""
+    with _saving(folder), claim(folder):
+        for name in (SPARE, SET_ASIDE, MANIFEST):
+            (folder / name).unlink(missing_ok=True)
+        _sweep(folder, keep=())
+        if sheet_condition(folder / CONTACT_SHEET) != "foreign":
+            (folder / CONTACT_SHEET).unlink(missing_ok=True)
+    (folder / LOCK).unlink(missing_ok=True)
+    with suppress(OSError):
+        (folder / FRAMES).rmdir()
+        folder.rmdir()
+
+
+def _check_replaceable(folder: Path, present: bytes, earlier: Receipt | None) -> None:
+    """Only what the caller itself loaded or saved may be replaced, or what has become of that through damage."""
+    check_free(folder, overwrite=earlier is not None)
+    is_as_left = earlier is not None and short_digest(present) == earlier.revision
+    if is_as_left and (folder / SPARE).exists():
+        return
+    try:
+        Manifest.parse(present, folder / MANIFEST)
+    except DamagedMemory:
+        if present.strip() and not (folder / SPARE).exists():  # the only record, and perhaps just mistyped
+            write_atomically(folder / SET_ASIDE, present, PRIVATE)
+        return
+    if not is_as_left:
+        raise StoreError(f"something else has changed the memory in {folder}; it was left as it is")
+
+
+def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Receipt, redraw: bool) -> Receipt:
+    manifest = Manifest.of(snapshot)
+    text, drawn = manifest.model_dump_json(indent=2).encode(), tuple(entry.path for entry in manifest.frames)
+    # A memory that its owner has opened to others stays so.
+    mode = PRIVATE if present is None else (folder / MANIFEST).stat().st_mode & 0o666
+    with _new_frames(snapshot, folder, known, mode):
+        condition = sheet_condition(sheet := folder / CONTACT_SHEET)
+        if condition == "foreign" and redraw:
+            warnings.warn(f"{sheet} was not written by svmem, and is left as it is", StoreWarning, stacklevel=1)
+        elif condition != "foreign" and (redraw or drawn != known.drawn or condition != "whole"):
+            _write_if_changed(sheet, contact_sheet_jpeg(snapshot), mode)
+        if text != present:
+            write_atomically(folder / MANIFEST, text, mode)
+
+    paths = {entry.path: stamp(folder / entry.path) for entry in manifest.entries}
+    with suppress(OSError):  # the save stands, and the next one makes up for what fails here
+        sync_folder(folder)
+        try:
+            _write_if_changed(folder / SPARE, text, mode)
+        finally:
+            _sweep(folder, paths, known.intact)
+    return Receipt(short_digest(text), paths, drawn, snapshot.changes)
+
+
+@contextmanager
+def _new_frames(snapshot: Snapshot, folder: Path, known: Receipt, mode: int) -> Iterator[None]:
+    """Write the frames that are not there yet, and take them back if the save fails."""
+    written = []
+    try:
+        for frame in snapshot.pictured:
+            path = frame_path(frame)
+            if not (known.vouches_for(folder, path) or read_frame(folder, path)):
+                write_atomically(folder / path, frame.compress().data, mode)
+                written += [path] * (path not in known.intact)
+        if written:
+            sync_folder(folder / FRAMES)
+        yield
+    except OSError:
+        for path in written:
+            (folder / path).unlink(missing_ok=True)
+        raise
+
+
+def _sweep(folder: Path, keep: Collection[str], intact: Collection[str] = ()) -> None:
+    """Remove svmem's other frames, and what a killed save left."""
+    for path in frame_paths(folder):
+        if path not in keep and (path in intact or read_frame(folder, path)):
+            (folder / path).unlink()
+    for place in (folder, folder / FRAMES):
+        for partial in place.glob(f"{TEMPORARY_PREFIX}*"):
+            partial.unlink()
+
+
+def _write_if_changed(path: Path, data: bytes, mode: int) -> None:
+    if _size(path) != len(data) or path.read_bytes() != data:
+        write_atomically(path, data, mode)
+
+
+def _size(path: Path) -> int | None:
+    return path.stat().st_size if path.is_file() else None
+
+
+@contextmanager
+def _saving(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Timeout:
+        raise StoreError(f"another process is writing to {folder}") from None
+    except OSError as error:
+        raise StoreError(f"cannot save to {folder}: {error.strerror}") from error
