@@ -5,6 +5,7 @@ from svmem import Observation, Selector
 
 class Sharpest(Selector):
     saved = ("sharpness",)  # so that a saved memory can go on
+    per_slot = ("sharpness",)  # so that its entry goes when a frame passes the horizon
 
     def __init__(self, capacity: int, seed: int = 0) -> None:
         super().__init__(capacity, seed)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support.serving import environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -59,7 +60,7 @@ def svmem(tmp_path):
             cwd=tmp_path,
             capture_output=True,
             text=True,
-            env=os.environ | (env or {}),
+            env=environment(env),
             timeout=600,
             **{"stdin": subprocess.DEVNULL} | options,
         )

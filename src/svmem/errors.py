@@ -40,6 +40,10 @@ class StoreError(SvmemError):
     """A memory folder that cannot be read or written."""
 
 
+class FolderInUse(StoreError):
+    """Another process is its writer."""
+
+
 class DamagedMemory(StoreError):
     """A `memory.json` that cannot be understood."""
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Sequence
 from numbers import Real
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from PIL import Image
 
 from svmem.common.files import short_digest
 from svmem.common.images import as_shown
+from svmem.common.timecode import format_moment, time_labels
 from svmem.errors import InputError
 from svmem.limits import MAX_KEPT_SIDE, MAX_SECONDS, MAX_SOURCE_PIXELS
 
@@ -85,10 +87,10 @@ class Frame:
         self.picture = picture
 
     @classmethod
-    def of(cls, image: Image.Image | Pixels, time: float, clock: float | None = None) -> "Frame":
-        """From what a caller gives, which is checked."""
+    def of(cls, time: float, picture: Picture, clock: float | None = None) -> "Frame":
+        """With times that a caller gives, which are checked."""
         time, clock = _checked_seconds("time", time), None if clock is None else _checked_seconds("clock", clock)
-        return cls(time, StillPicture(image), clock=clock)
+        return cls(time, picture, clock)
 
     @property
     def image(self) -> Image.Image:
@@ -113,6 +115,12 @@ class Frame:
     def __repr__(self) -> str:
         width, height = fit_within(self.picture.size, MAX_KEPT_SIDE)
         return f"Frame(time={self.time:g}, size={width}x{height})"
+
+
+def frame_labels(frames: Sequence[Frame]) -> list[str]:
+    """Clock times, and for frames that have none their times, as finely as it takes to tell them apart."""
+    labels = zip(frames, time_labels([frame.time for frame in frames]), strict=True)
+    return [label if frame.clock is None else format_moment(frame.time, frame.clock) for frame, label in labels]
 
 
 def fit_within(size: Size, longest_side: int) -> Size:

@@ -4,10 +4,11 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import datetime
 
 import pytest
-from PIL import Image
-from support.cards import INPUTS, read_second, write_video
+from PIL import Image, ImageDraw
+from support.cards import INPUTS, card, read_second, write_video
 from support.servers import completion, scripted_server
 
 from svmem import Memory
@@ -110,3 +111,20 @@ def test_the_demo(svmem, tmp_path):
     assert "47" in ours.partition("Answer:")[2].splitlines()[0]
     assert "missed the sign" in evenly_spaced
     assert Memory.load(tmp_path / "demo-output/run-1/memory").seen == 180
+
+
+def test_frames_are_shown_by_their_clock_times(svmem, tmp_path, monkeypatch):
+    drawn, draw = [], ImageDraw.ImageDraw.text
+    monkeypatch.setattr(
+        ImageDraw.ImageDraw, "text", lambda *given, **named: drawn.append(given[2]) or draw(*given, **named)
+    )
+    memory, start = Memory(4, "fifo"), datetime(2026, 3, 2, 10).timestamp()
+    for minutes in (0, 453, 454, 900):
+        memory.add(card(0), 60 * minutes, clock=start + 60 * minutes)
+    memory.save(tmp_path / "out")
+    with scripted_server(lambda body: completion("Yes")) as (url, _):
+        memory.ask("Who?", base_url=url, max_images=1)
+        listed = svmem("ask", "out", "Who?", "--base-url", url).stdout
+    assert {"#2  Mon 02 Mar 17:33:00", "Mon 02 Mar 17:33:00"} <= set(drawn)
+    assert all("Mar" in text for text in drawn if ":" in text)
+    assert listed.endswith("From 4 frames: Mon 02 Mar 10:00:00 17:33:00 17:34:00 Tue 03 Mar 01:00:00\n")

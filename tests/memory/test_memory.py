@@ -61,10 +61,11 @@ def test_every_source_is_checked_before_any_is_watched():
 
 
 def test_stopping_ends_the_decoding_thread():
-    stop = threading.Event()
-    memory = Memory(2, "fifo").watch([PLAIN] * 50, stop=stop, on_frame=lambda frame: stop.set())
-    assert 0 < memory.seen <= 8
-    assert not any(thread.name == "svmem-prefetch" for thread in threading.enumerate())
+    stop, before, during = threading.Event(), set(threading.enumerate()), set()
+    memory = Memory(2, "fifo")
+    memory.watch([PLAIN] * 50, stop=stop, on_frame=lambda frame: during.update(threading.enumerate()) or stop.set())
+    assert memory.seen == 1
+    assert during - before and not any(thread.is_alive() for thread in during - before)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 import dataclasses
-import multiprocessing
 import random
-import signal
 import time
 
 import numpy as np
@@ -9,36 +7,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cameras import wait_until
-from support.cards import card, read_second
+from support.cards import card
 from support.features import kept, random_observations
-from support.writer import write_for_ever
 
+from benchmarks.kills import kill_repeatedly
 from examples.sharpest import Sharpest
-from svmem import InputError, Memory, Recorder
+from svmem import Frame, InputError, Memory, Recorder
+from svmem.frame import StillPicture
 from svmem.memory import Settings
+from svmem.memory.contents import Contents
+from svmem.memory.ingest import ingest
+from svmem.models.encoder import Encoder
 from svmem.selectors.catalog import ONLINE_NAMES, create_selector
 
 
-def test_a_hundred_kills_leave_the_folder_whole(tmp_path):
-    Memory(4, "fifo").save(tmp_path)
-    draws, seen = random.Random(0), 0
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["svmem", "pytest"])
-    for _ in range(100):
-        writer = processes.Process(target=write_for_ever, args=(tmp_path, started := processes.Event()))
-        writer.start()
-        assert started.wait(60)
-        time.sleep(draws.uniform(0, 0.1))
-        writer.kill()
-        writer.join()
-        assert writer.exitcode == -signal.SIGKILL
-        memory = Memory.load(tmp_path)
-        assert [read_second(frame.image) for frame in memory.frames] == [n % 256 for n in range(memory.seen)][-4:]
-        assert memory.seen >= seen
-        seen = memory.seen
-    assert seen > 50
-    memory.save(tmp_path)
-    assert len([path for path in tmp_path.rglob("*") if path.is_file()]) == 4 + 3
+def test_a_hundred_kills_lose_nothing(tmp_path):
+    seen, within_a_save = kill_repeatedly(tmp_path, 100, "reservoir")
+    assert seen > 50 and within_a_save > 5
+    (memory := Memory.load(tmp_path)).save(tmp_path)
+    assert len(list(tmp_path.glob("frames/*"))) == len({*memory.frames, memory.newest})
+    assert not list(tmp_path.glob(".svmem-partial-*"))
 
 
 @pytest.mark.parametrize("name", ["agent", "merge", "coverage"])
@@ -62,16 +50,40 @@ def test_only_live_frames_turn_fading_on():
         assert memory.settings.fade is fade
 
 
+class Scattering(Encoder):
+    """Each picture's features are drawn at random, so that no two are alike."""
+
+    name = "scattering"
+
+    def tokens(self, thumbnails):
+        return np.stack([np.random.default_rng(pixels[0, 0]).normal(size=(5, 384)) for pixels in thumbnails]).astype(
+            "f"
+        )
+
+
 @pytest.mark.parametrize("name", ONLINE_NAMES)
-@given(gaps=st.lists(st.sampled_from([1, 1, 1, 2, 9, 40]), min_size=1, max_size=50), fade=st.booleans())
+@given(gaps=st.lists(st.sampled_from([1, 1, 1, 2, 9, 40]), min_size=1, max_size=30), fade=st.booleans())
 def test_nothing_older_than_the_horizon_is_held(name, gaps, fade):
-    memory, observations = Memory(4, name, horizon=12, fade=fade), iter(random_observations(len(gaps), width=384))
-    memory._observe = lambda frames, _: [dataclasses.replace(next(observations), time=frames[0].time)]
-    memory._thumbnail = lambda frame: None
-    for now in np.cumsum(gaps).tolist():
-        memory.add(np.zeros((2, 2, 3), np.uint8), now)
-        times = [frame.time for frame in memory.frames]
-        assert times == sorted(memory.contents.selector.times) and min(times) >= now - 12
+    contents, encoder, steps = (
+        Contents.empty(Settings(capacity=4, selector=name, horizon=12, fade=fade)),
+        Scattering(),
+        [],
+    )
+    for number, now in enumerate(np.cumsum(gaps).tolist()):
+        frame, before = Frame(now, StillPicture(np.full((2, 2, 3), 8 * number, np.uint8))), contents.frames
+        ingest([[contents.position.then(frame)]], contents, lambda: encoder, [steps.append])
+        times = [frame.time for frame in contents.frames]
+        assert times == sorted(contents.selector.times) and min(times) >= now - 12
+        assert set(contents.frames) == set(before) - set(steps[-1].removed) | ({frame} if steps[-1].kept else set())
+
+        # The features that the selector holds must still be those of the frames in its slots.
+        state, by_time = contents.selector.state(), {step.observation.time: step.observation for step in steps}
+        for slot, held in enumerate(contents.selector.times):
+            if "features" in state:
+                assert np.array_equal(state["features"][slot], by_time[held].feature)
+            if "slots.features" in state:
+                assert np.array_equal(state["slots.features"][0, slot], by_time[held].layout)
+    assert len({step.observation.feature.tobytes() for step in steps}) == len(gaps)
 
 
 def test_the_horizon_deletes_from_disk_even_while_no_frames_come(tmp_path):

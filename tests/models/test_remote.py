@@ -12,7 +12,7 @@ from support.models import SMALL_MODEL
 from support.servers import completion, free_port, scripted_server, transformers_server
 
 from svmem import Frame, InputError, ModelError, load_model
-from svmem.asking.prompt import time_labels
+from svmem.common.timecode import time_labels
 from svmem.frame import StillPicture
 from svmem.lab.sample_video import gate_sign
 

@@ -1,4 +1,5 @@
 import json
+import time
 
 import numpy as np
 import pytest
@@ -97,10 +98,10 @@ def test_a_resumed_memory_reuses_the_same_features(camera, tmp_path):
     assert (tmp_path / "resumed/memory.json").read_text() == (tmp_path / "whole/memory.json").read_text()
 
 
-def test_the_outline_goes_at_the_horizon(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("age", "is_stored"), [(30, True), (61, False)])
+def test_the_outline_goes_at_the_horizon(tmp_path, age, is_stored):
     memory = Memory(2, horizon=60)
-    memory.add(STILL, 0, clock=1000)
-    for now, is_stored in ((1059, True), (1061, False)):
-        monkeypatch.setattr("time.time", lambda now=now: now)
-        memory.save(tmp_path)
-        assert bool(json.loads((tmp_path / "memory.json").read_text())["reference"]) == is_stored
+    memory.add(STILL, 0, clock=time.time() - age)
+    memory.save(tmp_path)
+    for name in ("memory.json", ".memory.json.spare"):
+        assert bool(json.loads((tmp_path / name).read_text())["reference"]) == is_stored

@@ -38,9 +38,9 @@ def test_it_is_the_default_unless_another_encoder_is_named():
     assert Memory(encoder="facebook/dinov2-base").settings.selector == "merge"
 
 
-def test_it_is_small():
-    assert sum(array.size for array in load_agent(str(PACKAGED)).weights.values()) < 2e6
-    assert sum(path.stat().st_size for path in PACKAGED.iterdir()) < 8e6
+def test_it_has_the_size_that_the_docs_state():
+    assert sum(array.size for array in load_agent(str(PACKAGED)).weights.values()) == 22_444
+    assert sum(path.stat().st_size for path in PACKAGED.iterdir()) < 100_000
 
 
 def test_after_100_000_frames_of_a_fixed_camera(fixed_camera):

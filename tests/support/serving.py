@@ -12,11 +12,17 @@ from support.cards import card
 from svmem.frame import encode_jpeg
 
 
+def environment(extra):
+    """A PYTHONPATH among the extra variables goes before the present one."""
+    paths = [variables["PYTHONPATH"] for variables in (extra or {}, os.environ) if "PYTHONPATH" in variables]
+    return os.environ | (extra or {}) | ({"PYTHONPATH": os.pathsep.join(paths)} if paths else {})
+
+
 @contextmanager
 def serving(*arguments, env=None, verify=True):
     """Yields a client. The server must end cleanly on SIGTERM; `client.log` then holds all that it printed."""
     command = [sys.executable, "-m", "svmem", "serve", "--port", "0", *map(str, arguments)]
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": os.environ | (env or {})}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": environment(env)}
     with subprocess.Popen(command, **options) as process:
         try:
             log = ""
@@ -25,6 +31,7 @@ def serving(*arguments, env=None, verify=True):
                 assert line, log
                 log += line
             with httpx.Client(base_url=found[1], timeout=180, verify=verify, trust_env=False) as client:
+                client.pid = process.pid
                 yield client
             process.terminate()
             client.log = log + process.communicate(timeout=60)[0]

@@ -1,5 +1,6 @@
 """From a question and its evidence to an answer."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,10 +22,17 @@ class Answer:
         return self.text + " [cut off]" * self.cut
 
 
-def answer(question: Question, evidence: Sequence[Frame], model: VideoLLM, on_text: OnText | None = None) -> Answer:
+def answer(
+    question: Question,
+    evidence: Sequence[Frame],
+    model: VideoLLM,
+    on_text: OnText | None = None,
+    stop: threading.Event | None = None,
+) -> Answer:
     frames = sorted(evidence, key=lambda frame: frame.time)
     parts = build_prompt(frames, question.text, question.max_images)
-    reply = model.reply(parts, question.max_tokens, on_text and _without_leading_space(on_text)).checked(model.name)
+    reply = model.reply(parts, question.max_tokens, on_text and _without_leading_space(on_text), stop)
+    reply = reply.checked(model.name)
     return Answer(reply.text, frames, reply.cut)
 
 

@@ -11,8 +11,8 @@ from typing import TypeVar
 from PIL import Image
 
 from svmem.common.drawing import labelled_grid
-from svmem.common.timecode import format_clock, format_time
-from svmem.frame import Frame, fit_within
+from svmem.common.timecode import format_clock, time_labels
+from svmem.frame import Frame, fit_within, frame_labels
 from svmem.models.vlm.base import Part
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ def build_prompt(frames: Sequence[Frame], question: str, max_images: int | None 
         span = slice(number * len(frames) // max_images, (number + 1) * len(frames) // max_images)
         cell_side = min(LONGEST_SIDE, _SHEET_SIDE // math.ceil(math.sqrt(len(labels[span]))))
         captions.append(f"Frames from {', '.join(full_labels[span])}, left to right, each under its time")
-        sheets.append(labelled_grid([frame.within(cell_side) for frame in frames[span]], labels[span]))
+        sheets.append(labelled_grid([frame.within(cell_side) for frame in frames[span]], frame_labels(frames)[span]))
     return interleave(captions, sheets, question)
 
 
@@ -49,15 +49,6 @@ def interleave(captions: Sequence[str], images: Sequence[T], question: str) -> l
 
 def frame_captions(times: Sequence[float]) -> list[str]:
     return list(map(_CAPTION.format, time_labels(times)))
-
-
-def time_labels(times: Sequence[float]) -> list[str]:
-    """In whole seconds, or as finely as it takes to tell the frames apart."""
-    for decimals in range(4):
-        labels = [format_time(time, decimals) for time in times]
-        if len(set(labels)) == len(labels):
-            break
-    return labels
 
 
 def as_sent(frame: Frame) -> Image.Image:

@@ -6,8 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from svmem.asking import Answer
-from svmem.asking.prompt import time_labels
-from svmem.frame import Frame
+from svmem.frame import Frame, frame_labels
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -30,7 +29,13 @@ def say_json(document: object) -> None:
 
 
 def listed_times(frames: Sequence[Frame]) -> str:
-    return " ".join(time_labels([frame.time for frame in frames]))
+    """A date is given where it changes."""
+    words, day = [], ""
+    for label in frame_labels(frames):
+        date, _, time = label.rpartition(" ")
+        words += [time] if date == day else [date, time]
+        day = date
+    return " ".join(filter(None, words))
 
 
 def say_answer(answer: Answer) -> None:

@@ -76,10 +76,10 @@ def serve(
         load_encoder(example.settings.encoder, example.device)
 
     answerer = Answerer(partial(load_model, model, base_url=base_url, device=device, timeout=timeout), max_images)
-    folder = output and output.expanduser()
-    with deferred_interrupts() as interruption, closing(Registry(folder, defaults, resolve_device(device))) as registry:
+    registry = Registry(output and output.expanduser(), defaults, example.device, answerer)
+    with deferred_interrupts() as interruption, closing(registry):
         registry.start(streams)
         note(f"Serving on {listener.url}" + ("" if output else "; nothing is saved without -o DIR"))
-        listener.serve(registry, answerer, interruption)
+        listener.serve(registry, interruption)
     if answerer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
         os._exit(0)

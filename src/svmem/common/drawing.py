@@ -22,9 +22,12 @@ def labelled_grid(tiles: Sequence[Image.Image], labels: Sequence[str]) -> Image.
     rows = math.ceil(len(tiles) / columns)
     grid = Image.new("RGB", (columns * (width + gap) + gap, rows * (height + band + gap) + gap), BACKGROUND)
     draw = ImageDraw.Draw(grid)
+    size = band * 3 // 4
+    widest = max(draw.textlength(label, font(size)) for label in labels)
+    lettering = font(min(size, int(size * (width - 2) / widest)))
     for index, (tile, label) in enumerate(zip(tiles, labels, strict=True)):
         row, column = divmod(index, columns)
         left, top = gap + column * (width + gap), gap + row * (height + band + gap)
-        draw.text((left + 2, top + band // 2), label, INK, font(band * 3 // 4), anchor="lm")
+        draw.text((left + 2, top + band // 2), label, INK, lettering, anchor="lm")
         grid.paste(tile, (left + (width - tile.width) // 2, top + band + (height - tile.height) // 2))
     return grid

@@ -1,6 +1,7 @@
 """Times as people read and type them."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
 from svmem.errors import InputError
@@ -35,3 +36,17 @@ def format_time(seconds: float, decimals: int = 1) -> str:
 def format_clock(clock: float) -> str:
     """In this machine's time zone, which is the one that its user asks in."""
     return datetime.fromtimestamp(clock).strftime("%H:%M:%S on %a %d %b")
+
+
+def time_labels(times: Sequence[float]) -> list[str]:
+    """In whole seconds, or as finely as it takes to tell the frames apart."""
+    for decimals in range(4):
+        labels = [format_time(time, decimals) for time in times]
+        if len(set(labels)) == len(labels):
+            break
+    return labels
+
+
+def format_moment(time: float, clock: float | None, decimals: int = 1) -> str:
+    """A frame as people know it: by its clock time if it has one."""
+    return format_time(time, decimals) if clock is None else datetime.fromtimestamp(clock).strftime("%a %d %b %H:%M:%S")

@@ -19,6 +19,7 @@ from svmem.memory import Memory, Recorder, Settings, store
 from svmem.memory.recorder import FILE_SAVE_SECONDS
 from svmem.memory.snapshot import Snapshot
 from svmem.sources import Source
+from svmem.sources.bookmarks import Reading
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def _holds_beginning(folder: Path, batch: Batch, source: Source) -> bool:
 
 def _difference(saved: Snapshot, batch: Batch, source: Source) -> str | None:
     bookmarks = saved.position.bookmarks
-    if len(bookmarks) != 1 or bookmarks[0].watched_of(source) is None:
+    if len(bookmarks) != 1 or Reading(source, batch.settings.fps).watched_by(bookmarks[0]) is None:
         return "of another video"
     for name, wanted in batch.settings:
         if (stored := getattr(saved.settings, name)) != wanted:

@@ -1,7 +1,7 @@
 """All that a memory holds, kept in step with its selector."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from svmem.errors import InputError
@@ -10,7 +10,7 @@ from svmem.memory.settings import Settings
 from svmem.memory.snapshot import Snapshot
 from svmem.models.encoder.reuse import Encoding
 from svmem.models.observation import Observation
-from svmem.selectors import Selector
+from svmem.selectors.base import Selector, blaming
 from svmem.selectors.catalog import SelectorLike, create_selector, default_selector, encoder_for, selector_name
 from svmem.sources.position import Sample
 
@@ -62,7 +62,8 @@ class Contents:
         """Without what has passed the horizon."""
         with self._lock:
             self.expire()
-            state = self.selector.state() if with_state else {}
+            with blaming(self.selector):
+                state = self.selector.state() if with_state else {}
             return Snapshot(self.settings, self.position, self.frames, self.newest, self.encoding, state, self.changes)
 
     def change(self, wanted: Settings, *names: str) -> None:
@@ -93,6 +94,9 @@ class Contents:
     def expire(self) -> None:
         """Delete what has passed the horizon by now."""
         with self._lock:
+            if self.position.taken and (renamed := self.position.taken.renamed()):  # or the next run would miscount
+                self.position = replace(self.position, taken=renamed)
+                self.changes += 1
             self._expire(self.position.now)
 
     def _compress(self, most_raw_pixels: int) -> None:
@@ -106,7 +110,8 @@ class Contents:
         oldest, expired = now - self.settings.horizon, []
         for slot, frame in reversed(list(enumerate(self._slots))):
             if frame.time < oldest:
-                self.selector.vacate(slot)
+                with blaming(self.selector):
+                    self.selector.vacate(slot)
                 self._slots[slot] = self._slots[-1]
                 self._slots.pop()
                 expired.append(frame)

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Self
 
 from PIL import Image
 
+from svmem.common.instant import Instant
 from svmem.common.progress import activity
-from svmem.common.timecode import format_time
-from svmem.frame import Frame, Pixels
+from svmem.common.timecode import format_moment
+from svmem.frame import Frame, Pixels, StillPicture
 from svmem.memory import store
 from svmem.memory.contents import Contents, Step
 from svmem.memory.ingest import Listener, ingest, read_ahead
@@ -26,7 +27,6 @@ from svmem.selectors.catalog import SelectorLike
 from svmem.sources import SourceLike, open_sources
 from svmem.sources.health import Health
 from svmem.sources.player import Player
-from svmem.sources.position import Instant
 
 if TYPE_CHECKING:
     from svmem.asking import Answer
@@ -90,7 +90,7 @@ class Memory:
 
     def add(self, image: Image.Image | Pixels, time: float, *, clock: float | None = None) -> bool:
         """Take one frame at `time` seconds, and return whether it was kept. A live one also has a Unix `clock` time."""
-        frame = Frame.of(image, time, clock)
+        frame = Frame.of(time, StillPicture(image), clock)
         return self.add_frame(frame, None if frame.clock is None else Instant.at(frame.clock))
 
     def add_frame(self, frame: Frame, taken: Instant | None) -> bool:
@@ -176,6 +176,7 @@ class Memory:
         return load_encoder(self.settings.encoder, self.device, bulk) if self.settings.encoder else None
 
     def _report(self, update: Callable[[str], None], step: Step) -> None:
+        frame = step.sample.frame
         self.health.lag = step.sample.age if step.sample.is_live else 0
         dropped = f", {self.health.dropped:,} dropped" if self.health.dropped else ""
-        update(f"{format_time(step.sample.frame.time, 0)}, {self.seen:,} frames seen{dropped}")
+        update(f"{format_moment(frame.time, frame.clock, 0)}, {self.seen:,} frames seen{dropped}")

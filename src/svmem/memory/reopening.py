@@ -1,9 +1,12 @@
 """From a folder back to a memory that can go on."""
 
+import time
 import warnings
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+from svmem.common.instant import Instant
 from svmem.errors import DamagedMemory, StoreError, StoreWarning
 from svmem.frame import Frame
 from svmem.limits import MAX_CAPACITY
@@ -11,9 +14,12 @@ from svmem.memory import store
 from svmem.memory.contents import Contents
 from svmem.memory.ingest import ingest
 from svmem.memory.settings import DEFAULT_CAPACITY, Settings
+from svmem.memory.snapshot import Snapshot
 from svmem.models.encoder import load_encoder
 from svmem.selectors.catalog import SelectorLike, reopen_selector
 from svmem.sources.position import Position
+
+_LONG_CLOSED_SECONDS, _SETTLING_SECONDS = 3600, 3
 
 
 def reopen(
@@ -40,10 +46,27 @@ def reopen(
     except KeyError as error:
         raise StoreError(f"{folder / store.MANIFEST} is damaged: its state lacks {error}") from None
     loaded.warn()
-    contents = Contents(reopened, saved)
+    contents = Contents(reopened, _after_a_second_look(saved, saved.settings.changed_by(wanted, "horizon").horizon))
     contents.change(wanted, "fade", "horizon")  # first, as a horizon that is lifted must delete nothing
     contents.expire()
     return contents, loaded.receipt
+
+
+def _after_a_second_look(saved: Snapshot, horizon: float | None) -> Snapshot:
+    """Only the system clock knows how long a memory lay closed. Before a long time deletes frames, read it again."""
+    position, taken = saved.position, saved.position.taken
+    deletes = horizon is not None and any(frame.time < position.now - horizon for frame in saved.pictured)
+    if not (deletes and taken and taken.age > _LONG_CLOSED_SECONDS):
+        return saved
+    _let_the_clock_settle()
+    again = Instant.at(taken.clock)
+    return replace(saved, position=replace(position, taken=again)) if again.age < taken.age else saved
+
+
+@cache
+def _let_the_clock_settle() -> None:
+    """Once in a process, however many memories it opens."""
+    time.sleep(_SETTLING_SECONDS)
 
 
 def _rebuilt(frames: list[Frame], wanted: Settings, selector: SelectorLike | None, device: str) -> Contents:

@@ -1,18 +1,23 @@
 """The one interface of every strictly online selector."""
 
+import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmem.errors import InputError
+from svmem.errors import InputError, SelectorError, SvmemError, described
 from svmem.limits import MAX_CAPACITY
 from svmem.models.observation import Observation
 
 State = dict[str, NDArray[Any]]
+
+_OTHER_LIST = "not-per-slot."
 
 
 class Selector(ABC):
@@ -27,6 +32,8 @@ class Selector(ABC):
     """Whether `seed` matters."""
     saved: ClassVar[tuple[str, ...]] = ()
     """The attributes to save with a memory: numbers, arrays, or lists of either."""
+    per_slot: ClassVar[tuple[str, ...] | None] = None
+    """Which of those are lists with an entry for each slot. If it is not said, those that have always had as many."""
 
     encoder: str | None = None
     """The one encoder whose features it understands, if it is so bound."""
@@ -43,6 +50,7 @@ class Selector(ABC):
         """Whether to hold the recent past more finely than the distant. A selector may ignore it."""
         self.times: list[float] = []
         """The time of each slot's frame. Slots are not in time order."""
+        self._other_lists: set[str] = set()
 
     @abstractmethod
     def choose(self, observation: Observation) -> int | None:
@@ -54,17 +62,15 @@ class Selector(ABC):
 
     def step(self, observation: Observation) -> int | None:
         """Take one frame, and return the slot that now holds it, if any."""
+        self._note_other_lists()
         if self.seen == 0:
             self.start_time = observation.time
-        if len(self.times) < self.capacity:
-            slot = len(self.times) if self.admit(observation) else None
-        else:
-            slot = self.choose(observation)
-            if slot is not None and not (isinstance(slot, Integral) and 0 <= slot < self.capacity):
-                raise InputError(
-                    f"{type(self).__name__}.choose returned {slot!r}; "
-                    f"it must be None or a slot from 0 to {self.capacity - 1}"
-                )
+        with blaming(self):
+            is_full = len(self.times) >= self.capacity
+            slot = self.choose(observation) if is_full else len(self.times) if self.admit(observation) else None
+        if slot is not None and not (isinstance(slot, Integral) and 0 <= slot < self.capacity):
+            allowed = f"None or a slot from 0 to {self.capacity - 1}"
+            raise SelectorError(f"{type(self).__name__}.choose returned {slot!r}; it must be {allowed}")
         if slot is not None:
             self.times[slot : slot + 1] = [observation.time]
         self.seen, self.last_time = self.seen + 1, observation.time
@@ -72,17 +78,25 @@ class Selector(ABC):
 
     def vacate(self, slot: int) -> None:
         """Forget a slot's frame for good. The last filled slot moves into its place."""
-        held = len(self.times)
-        for values in (getattr(self, name) for name in ("times", *self.saved)):
-            if isinstance(values, list) and len(values) == held:  # one entry for each slot
-                values[slot] = values[-1]
-                values.pop()
+        self._note_other_lists()
+        inferred = (name for name in self._lists() if name not in self._other_lists)
+        for name in ("times", *(inferred if self.per_slot is None else self.per_slot)):
+            values = getattr(self, name)
+            values[slot] = values[-1]
+            values.pop()
 
     def state(self) -> State:
         """All that is needed to go on exactly."""
-        return {name: np.array(getattr(self, name)) for name in self._state_names()}
+        state = {name: np.array(getattr(self, name)) for name in self._state_names()}
+        if odd := next((name for name, array in state.items() if array.dtype.kind not in "biuf"), None):
+            raise SelectorError(
+                f"{type(self).__name__}.{odd} cannot be saved, as it holds something other than numbers"
+            )
+        return state | {_OTHER_LIST + name: np.array(True) for name in sorted(self._other_lists)}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self._note_other_lists()
+        self._other_lists |= {name for name in self.saved if _OTHER_LIST + name in state}
         for name in self._state_names():
             value = state[name]
             if value.ndim == 0:
@@ -92,8 +106,29 @@ class Selector(ABC):
             else:
                 setattr(self, name, value)
 
+    def _lists(self) -> list[str]:
+        return [name for name in self.saved if name != "times" and isinstance(getattr(self, name, None), list)]
+
+    def _note_other_lists(self) -> None:
+        self._other_lists.update(name for name in self._lists() if len(getattr(self, name)) != len(self.times))
+
     def _state_names(self) -> tuple[str, ...]:
         return ("seed", "seen", "start_time", "last_time", "fades", "times", *self.saved)
+
+
+@contextmanager
+def blaming(selector: Selector) -> Iterator[None]:
+    """Whatever a selector's own code raises becomes one line that says where."""
+    try:
+        yield
+    except SvmemError:
+        raise
+    except Exception as error:
+        *_, last = traceback.extract_tb(error.__traceback__)
+        place = f"{Path(last.filename).name} line {last.lineno}"
+        raise SelectorError(
+            f"the selector {type(selector).__name__} failed at {place} with {described(error)}"
+        ) from error
 
 
 def checked_capacity(capacity: int) -> int:

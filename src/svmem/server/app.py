@@ -14,27 +14,28 @@ from starlette.requests import ClientDisconnect
 
 from svmem.errors import SvmemError
 from svmem.server.api_page import render_api_page
+from svmem.server.bodies import BodyLimits
 from svmem.server.guard import COOKIE, Guard, session_of
 from svmem.server.metrics import create_metrics
 from svmem.server.openai_routes import openai_routes
 from svmem.server.refusal import Refusal
 from svmem.server.stream_routes import stream_routes
-from svmem.service.answering import Answerer
 from svmem.service.registry import Registry
 
 _PAGE = Path(__file__).with_name("page")
 _SESSION_SECONDS = 365 * 86400
 
 
-def create_app(registry: Registry, answerer: Answerer, token: str | None, is_stopping: Callable[[], bool]) -> FastAPI:
+def create_app(registry: Registry, token: str | None, is_stopping: Callable[[], bool]) -> FastAPI:
     app = FastAPI(title="svmem", version=version("svmem"), docs_url=None, redoc_url=None, redirect_slashes=False)
+    app.add_middleware(BodyLimits)
     app.add_middleware(Guard, token=token)
-    for kind in (SvmemError, HTTPException, RequestValidationError, ClientDisconnect):
+    for kind in (Exception, SvmemError, OSError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, lambda _, error: Refusal.of(error).response())
-    app.include_router(stream_routes(registry, answerer, is_stopping))
-    app.include_router(openai_routes(registry, answerer))
+    app.include_router(stream_routes(registry, is_stopping))
+    app.include_router(openai_routes(registry))
     app.mount("/page", StaticFiles(directory=_PAGE))
-    metrics = create_metrics(registry, answerer)
+    metrics = create_metrics(registry)
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:

@@ -1,4 +1,4 @@
-"""What every request must pass: host, origin, token and size."""
+"""What every request must pass: host, origin and token."""
 
 import hashlib
 import hmac
@@ -6,16 +6,15 @@ import ipaddress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from svmem.limits import MAX_UPLOAD_BYTES
 from svmem.server.refusal import Refusal
 
 COOKIE = "svmem"
+ADMITTED = "svmem.admitted"
+"""In the scope of a request that has passed, and needed to."""
 _PUBLIC = {"/", "/health", "/page/app.js", "/page/style.css", "/page/icon.svg"}
-_TOO_LARGE = f"a request may have at most {MAX_UPLOAD_BYTES >> 20} MB"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -44,14 +43,6 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        received = 0
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            if (received := received + len(message.get("body", b""))) > MAX_UPLOAD_BYTES:
-                raise HTTPException(413, _TOO_LARGE)
-            return message
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -59,7 +50,9 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(Request(scope))
-        await (refusal.response() if refusal else self._app)(scope, receive_within_limit, send_with_headers)
+        if not refusal and scope["path"] not in _PUBLIC:
+            scope[ADMITTED] = True
+        await (refusal.response() if refusal else self._app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Refusal | None:
         headers, path = request.headers, request.scope["path"]
@@ -72,8 +65,6 @@ class Guard:
             return Refusal(403, "requests from other web sites are not allowed")
         if self._token and path not in _PUBLIC and not self._is_authorised(request, self._token):
             return Refusal(401, "send the server's token as Authorization: Bearer TOKEN")
-        if int(headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
-            return Refusal(413, _TOO_LARGE)
         return None
 
     def _is_authorised(self, request: Request, token: str) -> bool:

@@ -9,13 +9,13 @@ from pathlib import Path
 import uvicorn
 
 from svmem.errors import InputError
+from svmem.limits import MAX_CONNECTIONS
 from svmem.server.app import create_app
+from svmem.server.connection import Connection
 from svmem.server.guard import is_loopback
-from svmem.service.answering import Answerer
 from svmem.service.registry import Registry
 
 TOKEN_VARIABLE = "SVMEM_TOKEN"
-_MOST_CONNECTIONS = 256
 
 
 class Listener:
@@ -42,18 +42,20 @@ class Listener:
         shown = f"[{host}]" if ":" in host else host
         self.url = f"{'https' if certificate else 'http'}://{shown}:{self._socket.getsockname()[1]}"
 
-    def serve(self, registry: Registry, answerer: Answerer, stop: threading.Event) -> None:
+    def serve(self, registry: Registry, stop: threading.Event) -> None:
         """Until Ctrl-C or SIGTERM. `stop` carries one that came before uvicorn was listening for it."""
 
         async def check_stop() -> None:
             server.should_exit |= stop.is_set()
 
         config = uvicorn.Config(
-            create_app(registry, answerer, self._token, lambda: server.should_exit),
+            create_app(registry, self._token, lambda: server.should_exit),
             ssl_certfile=self._certificate,
             ssl_keyfile=self._key,
             log_level="error",
-            limit_concurrency=_MOST_CONNECTIONS,
+            http=Connection,
+            ws="none",
+            limit_concurrency=MAX_CONNECTIONS,
             timeout_graceful_shutdown=3,
             callback_notify=check_stop,
             timeout_notify=0,

@@ -6,7 +6,6 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from svmem.service.answering import Answerer
 from svmem.service.registry import Registry
 from svmem.service.stream import Stream
 
@@ -26,8 +25,8 @@ _PER_STREAM: list[tuple[type[CounterMetricFamily | GaugeMetricFamily], str, str,
 
 
 class _Measures(Collector):
-    def __init__(self, registry: Registry, answerer: Answerer) -> None:
-        self._registry, self._answerer = registry, answerer
+    def __init__(self, registry: Registry) -> None:
+        self._registry, self._answerer = registry, registry.answerer
 
     def collect(self) -> Iterator[Metric]:
         for kind, name, meaning, read in _PER_STREAM:
@@ -42,8 +41,8 @@ class _Measures(Collector):
         yield GaugeMetricFamily("svmem_questions_waiting", "Questions in the queue.", self._answerer.waiting)
 
 
-def create_metrics(registry: Registry, answerer: Answerer) -> CollectorRegistry:
+def create_metrics(registry: Registry) -> CollectorRegistry:
     metrics = CollectorRegistry()
-    metrics.register(_Measures(registry, answerer))
+    metrics.register(_Measures(registry))
     ProcessCollector(registry=metrics)
     return metrics

@@ -5,17 +5,18 @@ import json
 import secrets
 import time
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt
 
 from svmem.asking import Answer
-from svmem.errors import InputError, SvmemError
+from svmem.errors import InputError
 from svmem.limits import MAX_ANSWER_TOKENS
 from svmem.models.vlm import DEFAULT_MAX_TOKENS
-from svmem.service.answering import Answerer
+from svmem.server.asking import answer_for
+from svmem.server.refusal import Refusal
 from svmem.service.registry import Registry
 
 
@@ -26,12 +27,12 @@ class ContentPart(BaseModel):
 
 class ChatMessage(BaseModel):
     role: str
-    content: str | list[ContentPart] | None = None
+    content: str | Annotated[list[ContentPart], Field(fail_fast=True)] | None = None
 
 
 class ChatBody(BaseModel):
     model: str
-    messages: list[ChatMessage]
+    messages: Annotated[list[ChatMessage], Field(fail_fast=True)]
     stream: bool = False
     max_tokens: PositiveInt | None = None
     max_completion_tokens: PositiveInt | None = None
@@ -46,7 +47,7 @@ class ChatBody(BaseModel):
         return "\n".join(part.text for part in content)
 
 
-def openai_routes(registry: Registry, answerer: Answerer) -> APIRouter:
+def openai_routes(registry: Registry) -> APIRouter:
     router = APIRouter(prefix="/v1")
     started = int(time.time())
 
@@ -64,18 +65,18 @@ def openai_routes(registry: Registry, answerer: Answerer) -> APIRouter:
         return as_model(registry.get(name).name)
 
     @router.post("/chat/completions", response_model=None)
-    async def complete(body: ChatBody) -> dict[str, Any] | StreamingResponse:
+    async def complete(body: ChatBody, request: Request) -> dict[str, Any] | StreamingResponse:
         """Put the last user message to the stream that `model` names."""
         loop = asyncio.get_running_loop()
         pieces: asyncio.Queue[str | None] = asyncio.Queue()
         max_tokens = min(body.max_completion_tokens or body.max_tokens or DEFAULT_MAX_TOKENS, MAX_ANSWER_TOKENS)
-        job = answerer.submit(
-            registry.get(body.model).memory,
+        pending = registry.answerer.submit(
+            registry.get(body.model),
             body.question,
             max_tokens,
             on_text=(lambda piece: loop.call_soon_threadsafe(pieces.put_nowait, piece)) if body.stream else None,
         )
-        answering = asyncio.wrap_future(job)
+        answering = answer_for(request, registry.answerer, pending)
         head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": body.model}
         if not body.stream:
             answer = await answering
@@ -105,8 +106,8 @@ async def _chunks(
     try:
         answer = await answering
         yield event({}, _finish_reason(answer), frames=_frames(answer))
-    except SvmemError as error:
-        yield f"data: {json.dumps({'error': {'message': str(error)}})}\n\n"
+    except Exception as error:  # noqa: BLE001 (the status has been sent)
+        yield f"data: {Refusal.of(error).to_json()}\n\n"
     yield "data: [DONE]\n\n"
 
 

@@ -1,21 +1,26 @@
 """A request that is turned down: the status for each error, in the shape that OpenAI clients show."""
 
+import json
+
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
-from starlette.responses import JSONResponse
+from starlette.responses import Response
 
-from svmem.errors import EmptyMemory, InputError, ModelError, SvmemError
-from svmem.service.errors import Conflict, NoSuchStream, QueueFull, TooLarge
+from svmem.common.unicode import well_formed
+from svmem.errors import EmptyMemory, InputError, ModelError, SelectorError, SvmemError, described
+from svmem.service.errors import Abandoned, Conflict, NoSuchStream, QueueFull, TooLarge
 
 _STATUSES: dict[type[Exception], int] = {
     InputError: 400,
     ClientDisconnect: 400,
+    Abandoned: 400,
     NoSuchStream: 404,
     Conflict: 409,
     EmptyMemory: 409,
     TooLarge: 413,
     QueueFull: 429,
+    SelectorError: 500,
     ModelError: 502,
 }
 
@@ -34,8 +39,11 @@ class Refusal(SvmemError):
         if isinstance(error, RequestValidationError):
             problem = error.errors()[0]
             return cls(422, f"{ascii('.'.join(map(str, problem['loc'])))[1:-1]}: {problem['msg']}")
-        return cls(next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500), str(error))
+        return cls(next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500), described(error))
 
-    def response(self) -> JSONResponse:
+    def response(self) -> Response:
         headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}.get(self.status)
-        return JSONResponse({"error": {"message": str(self), "code": self.status}}, self.status, headers)
+        return Response(self.to_json(), self.status, headers, "application/json")
+
+    def to_json(self) -> str:
+        return json.dumps({"error": {"message": well_formed(str(self)), "code": self.status}})

@@ -10,11 +10,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from svmem.common.unicode import well_formed
 from svmem.frame import Frame, encode_jpeg
 from svmem.limits import MAX_ANSWER_TOKENS, MAX_SECONDS
 from svmem.models.vlm import DEFAULT_MAX_TOKENS
+from svmem.server.asking import answer_for
 from svmem.server.refusal import Refusal
-from svmem.service.answering import Answerer
 from svmem.service.registry import Registry
 from svmem.service.stream import Stream
 from svmem.service.uploads import decode_upload
@@ -22,6 +23,8 @@ from svmem.service.uploads import decode_upload
 _POLL_SECONDS, _KEEP_ALIVE_POLLS = 0.2, 75
 _THUMBNAIL_SIDE = 320
 _JPEG_BODY = {"requestBody": {"required": True, "content": {"image/jpeg": {"schema": {"format": "binary"}}}}}
+
+Seconds = Annotated[float | None, Query(ge=0, lt=MAX_SECONDS)]
 
 
 class FrameView(BaseModel):
@@ -63,7 +66,7 @@ class PushView(BaseModel):
     seen: int
 
 
-def stream_routes(registry: Registry, answerer: Answerer, is_stopping: Callable[[], bool]) -> APIRouter:
+def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRouter:
     router = APIRouter(prefix="/streams")
 
     @router.get("")
@@ -92,23 +95,25 @@ def stream_routes(registry: Registry, answerer: Answerer, is_stopping: Callable[
         return _picture(registry.get(name).memory.newest)
 
     @router.post("/{name}/frames", openapi_extra=_JPEG_BODY)
-    async def push_frame(
-        name: str, request: Request, time: Annotated[float | None, Query(ge=0, lt=MAX_SECONDS)] = None
-    ) -> PushView:
-        """Push one JPEG as the body; the first creates the stream. Without `time` it is live, and sampled."""
+    async def push_frame(name: str, request: Request, time: Seconds = None, clock: Seconds = None) -> PushView:
+        """Push one JPEG as the body; the first creates the stream. Without `time` it is live, and sampled.
+
+        `clock` is when it was taken, in Unix time. By default a live frame gets the server's.
+        """
 
         def push(data: bytes) -> PushView:
-            image = decode_upload(data)
+            picture = decode_upload(data)
             stream = registry.get_or_create(name)
-            kept = stream.push(image, time)
+            kept = stream.push(picture, time, clock)
             return PushView(sampled=kept is not None, kept=bool(kept), seen=stream.memory.seen)
 
         return await run_in_threadpool(push, await request.body())
 
     @router.post("/{name}/ask")
-    async def ask(name: str, body: QuestionBody) -> AnswerView:
+    async def ask(name: str, body: QuestionBody, request: Request) -> AnswerView:
         """Answer from the memory as it is now. `thumbnails` puts small pictures of its frames in the reply."""
-        answer = await asyncio.wrap_future(answerer.submit(registry.get(name).memory, body.question, body.max_tokens))
+        pending = registry.answerer.submit(registry.get(name), body.question, body.max_tokens)
+        answer = await answer_for(request, registry.answerer, pending)
 
         def shown(frame: Frame) -> FrameView:
             return FrameView(time=frame.time, clock=frame.clock, url=_thumbnail_url(frame) if body.thumbnails else None)
@@ -139,9 +144,9 @@ def _view(stream: Stream) -> StreamView:
     memory, base, newest = stream.memory, f"/streams/{stream.name}", stream.memory.newest
     return StreamView(
         name=stream.name,
-        source=stream.source_name,
+        source=stream.source_name and well_formed(stream.source_name),
         state=stream.state,
-        problem=stream.problem,
+        problem=(problem := stream.problem) and well_formed(problem),
         selector=str(memory.settings.selector),
         capacity=memory.capacity,
         fades=bool(memory.settings.fade),

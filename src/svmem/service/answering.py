@@ -1,64 +1,106 @@
 """The queue of questions in front of the one VideoLLM."""
 
 import os
-import queue
 import sys
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from functools import cache
 
 from svmem.asking import Answer, Question, answer, gather_evidence
+from svmem.errors import SvmemError
+from svmem.frame import Frame
 from svmem.limits import MAX_WAITING_QUESTIONS
-from svmem.memory import Memory
-from svmem.models.vlm import VideoLLM
-from svmem.service.errors import QueueFull
+from svmem.models.vlm.base import OnText, VideoLLM
+from svmem.service.errors import NoSuchStream, QueueFull
+from svmem.service.stream import Stream
 
 _NICENESS = 10
+
+
+@dataclass(eq=False)
+class Pending:
+    """A question that has been taken, with the evidence as it was then."""
+
+    stream: Stream
+    question: Question
+    evidence: list[Frame]
+    on_text: OnText | None
+    outcome: Future[Answer] = field(default_factory=Future)
+    withdrawn: threading.Event = field(default_factory=threading.Event)
 
 
 class Answerer:
     def __init__(self, load: Callable[[], VideoLLM], max_images: int | None = None) -> None:
         """The model loads with the first question."""
-        self.outcomes: Counter[str] = Counter(answered=0, failed=0, refused=0)
+        self.outcomes: Counter[str] = Counter(answered=0, failed=0, refused=0, withdrawn=0)
         self._load, self._max_images = cache(load), max_images
-        self._jobs: queue.Queue[tuple[Future[Answer], Callable[[], Answer]]] = queue.Queue(MAX_WAITING_QUESTIONS)
+        self._waiting: deque[Pending] = deque()
+        self._running: Pending | None = None
+        self._changed = threading.Condition()
         threading.Thread(target=self._work, name="svmem-answerer", daemon=True).start()
 
     @property
     def waiting(self) -> int:
-        return self._jobs.qsize()
+        return len(self._waiting)
 
     @property
     def is_busy(self) -> bool:
-        return self._jobs.unfinished_tasks > 0
+        return bool(self._running or self._waiting)
 
-    def submit(
-        self, memory: Memory, question: str, max_tokens: int, on_text: Callable[[str], object] | None = None
-    ) -> Future[Answer]:
-        """The question is about the memory as it is now, however long it waits."""
-        asked, evidence = Question(question, self._max_images, max_tokens), gather_evidence(memory)
-        future: Future[Answer] = Future()
-        try:
-            self._jobs.put_nowait((future, lambda: answer(asked, evidence, self._load(), on_text)))
-        except queue.Full:
-            self.outcomes["refused"] += 1
-            raise QueueFull(f"{MAX_WAITING_QUESTIONS} questions are waiting already; try again shortly") from None
-        return future
+    def submit(self, stream: Stream, text: str, max_tokens: int, on_text: OnText | None = None) -> Pending:
+        pending = Pending(stream, Question(text, self._max_images, max_tokens), gather_evidence(stream.memory), on_text)
+        pending.outcome.set_running_or_notify_cancel()  # it ends only here, by an answer or by `withdraw`
+        with self._changed:
+            if stream.closed.is_set():
+                raise NoSuchStream(f"{stream.name} has been deleted")
+            if len(self._waiting) >= MAX_WAITING_QUESTIONS:
+                self.outcomes["refused"] += 1
+                raise QueueFull(f"{MAX_WAITING_QUESTIONS} questions are waiting already; try again shortly")
+            self._waiting.append(pending)
+            self._changed.notify()
+        return pending
+
+    def withdraw(self, pending: Pending, reason: SvmemError) -> None:
+        """It leaves the queue or, if the model has it, is stopped at the model's next word."""
+        with self._changed:
+            pending.withdrawn.set()
+            if pending in self._waiting:
+                self._waiting.remove(pending)
+            self._end(pending, reason, "withdrawn")
+
+    def withdraw_about(self, stream: Stream) -> None:
+        with self._changed:
+            for pending in [*self._waiting, self._running]:
+                if pending and pending.stream is stream:
+                    self.withdraw(pending, NoSuchStream(f"{stream.name} has been deleted"))
 
     def _work(self) -> None:
         if sys.platform == "linux":  # where this affects only this thread and its own, so that watching comes first
             os.nice(_NICENESS)
         while True:
-            self._run(*self._jobs.get())
-            self._jobs.task_done()
+            with self._changed:
+                self._running = None
+                self._changed.wait_for(lambda: self._waiting)
+                self._running = self._waiting.popleft()
+            self._answer(self._running)
 
-    def _run(self, future: Future[Answer], answer: Callable[[], Answer]) -> None:
-        if not future.set_running_or_notify_cancel():
-            return
+    def _answer(self, pending: Pending) -> None:
         try:
-            future.set_result(answer())
+            given = answer(pending.question, pending.evidence, self._load(), pending.on_text, pending.withdrawn)
         except Exception as error:  # noqa: BLE001 (raised again for the one who asked)
-            future.set_exception(error)
-        self.outcomes["failed" if future.exception() else "answered"] += 1
+            self._end(pending, error, "failed")
+        else:
+            self._end(pending, given, "answered")
+
+    def _end(self, pending: Pending, result: Answer | Exception, counted_as: str) -> None:
+        with self._changed:
+            if pending.outcome.done():
+                return
+            self.outcomes[counted_as] += 1
+            if isinstance(result, Exception):
+                pending.outcome.set_exception(result)
+            else:
+                pending.outcome.set_result(result)

@@ -15,5 +15,9 @@ class QueueFull(SvmemError):
     """Too many questions are waiting."""
 
 
+class Abandoned(SvmemError):
+    """Whoever asked has gone."""
+
+
 class TooLarge(SvmemError):
     """An upload beyond the limits."""

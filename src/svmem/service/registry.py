@@ -1,12 +1,15 @@
 """The streams that a server holds."""
 
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from svmem.errors import FolderInUse, StoreError, StoreWarning, SvmemError
 from svmem.limits import MAX_STREAMS
 from svmem.memory import store
+from svmem.service.answering import Answerer
 from svmem.service.config import StreamConfig, addresses_of, check_name, is_name
 from svmem.service.errors import Conflict, NoSuchStream
 from svmem.service.stream import Stream
@@ -14,20 +17,26 @@ from svmem.sources.address import Address
 
 
 class Registry:
-    def __init__(self, folder: Path | None, defaults: StreamConfig, device: str) -> None:
+    def __init__(self, folder: Path | None, defaults: StreamConfig, device: str, answerer: Answerer) -> None:
+        self.answerer = answerer
         self._folder, self._defaults, self._device = folder, defaults, device
+        self._as_saved = StreamConfig(**defaults.given("fps"))
+        """The defaults are for new memories: a horizon among them would cut saved ones that nobody named."""
+        self._configured: Mapping[str, StreamConfig] = {}
         self._streams: dict[str, Stream] = {}
         self._lock = threading.Lock()
 
     def start(self, configured: Mapping[str, StreamConfig]) -> None:
         """Open the configured streams, and the other memories in the folder with the settings that they have."""
-        addresses = addresses_of(configured)
+        self._configured, addresses = configured, addresses_of(configured)
         for name, config in configured.items():
-            self._add(name, config, addresses.get(name))
-        as_saved = StreamConfig(**self._defaults.given("fps", "fade", "horizon"))
+            self._add(name, config, addresses.get(name), survives=StoreError)
         for path in sorted(self._folder.glob("*")) if self._folder else ():
             if path.name not in self._streams and is_name(path.name) and store.is_memory(path):
-                self._add(path.name, as_saved)
+                try:
+                    self._add(path.name, self._as_saved, survives=SvmemError)
+                except (Conflict, FolderInUse) as error:
+                    warnings.warn(f"{path} is left out: {error}", StoreWarning, stacklevel=1)
 
     def __iter__(self) -> Iterator[Stream]:
         return iter(list(self._streams.values()))
@@ -39,13 +48,24 @@ class Registry:
         return stream
 
     def get_or_create(self, name: str) -> Stream:
+        """For pushed frames. A configured stream that was deleted starts afresh with its own settings."""
         check_name(name)
         with self._lock:
-            return self._streams.get(name) or self._add(name, self._defaults)
+            if stream := self._streams.get(name):
+                return stream
+            config = self._configured.get(name, self._defaults)
+            if config.source is not None:
+                raise Conflict(f"{name} has a source of its own, and takes no pushed frames")
+            if name not in self._configured and self._folder and store.is_memory(self._folder / name):
+                config = self._as_saved
+            return self._add(name, config)
 
     def delete(self, name: str) -> None:
         with self._lock:
-            self.get(name).delete()
+            stream = self.get(name)
+            stream.closed.set()
+            self.answerer.withdraw_about(stream)
+            stream.delete()
             del self._streams[name]
 
     def close(self) -> None:
@@ -55,10 +75,24 @@ class Registry:
                 stream.closed.set()
                 closing.callback(stream.close)
 
-    def _add(self, name: str, config: StreamConfig, address: Address | None = None) -> Stream:
+    def _add(
+        self,
+        name: str,
+        config: StreamConfig,
+        address: Address | None = None,
+        survives: type[SvmemError] | tuple[()] = (),
+    ) -> Stream:
+        """After an error that it `survives`, the stream is there, as one that has failed."""
         if len(self._streams) >= MAX_STREAMS:
             raise Conflict(f"a server holds at most {MAX_STREAMS} streams; delete one first")
-        if name.lower() in map(str.lower, self._streams):  # on macOS and Windows they would share a folder
+        others = {*self._streams, *self._configured} - {name}
+        if name.lower() in map(str.lower, others):  # on macOS and Windows they would share a folder
             raise Conflict(f"{name} differs from another stream's name only in case")
-        self._streams[name] = Stream(name, config, address, self._folder and self._folder / name, self._device)
+        folder = self._folder and self._folder / name
+        try:
+            self._streams[name] = Stream.start(name, config, address, folder, self._device)
+        except survives as error:
+            if isinstance(error, FolderInUse) or not (folder and store.is_memory(folder)):
+                raise
+            self._streams[name] = Stream.unopened(name, folder, error)
         return self._streams[name]

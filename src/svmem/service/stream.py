@@ -1,14 +1,15 @@
 """One named stream: its memory, its folder, and the thread that watches its source."""
 
 import threading
-import time
+import warnings
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Literal
 
-from PIL import Image
-
-from svmem.errors import SvmemError
-from svmem.memory import Memory, Recorder
+from svmem.common.instant import Instant
+from svmem.errors import InputError, SelectorError, SvmemError, VideoWarning, described
+from svmem.frame import Frame, Picture
+from svmem.memory import Memory, Recorder, Settings, store
 from svmem.service.config import StreamConfig
 from svmem.service.errors import Conflict, NoSuchStream
 from svmem.sources import Sampling, Source
@@ -16,32 +17,45 @@ from svmem.sources.address import Address
 
 _QUIET_AFTER_SECONDS = 15
 
+Condition = Literal["connecting", "watching", "waiting", "reconnecting", "ended", "failed"]
+
 
 class Stream:
-    def __init__(
-        self, name: str, config: StreamConfig, address: Address | None, folder: Path | None, device: str
-    ) -> None:
-        self.name, self.address = name, address
-        self.memory = Memory.open(folder, config, device)
+    def __init__(self, name: str, memory: Memory, folder: Path | None, fps: float) -> None:
+        """It does nothing until it is started."""
+        self.name, self.memory = name, memory
+        self.address: Address | None = None
         self.closed = threading.Event()
-        self._sampling = Sampling(self.memory.settings.changed_by(config, "fps").fps)
-        self._seen_at_start = self.memory.seen
+        self._folder, self._sampling = folder, Sampling(fps)
+        self._seen_at_start = memory.seen
+        self._failure: str | None = None
         self._pushing = threading.Lock()
         self._watcher: threading.Thread | None = None
-        if address:  # a missing file is an error now, whereas a camera may come up later
-            source = Source(
-                address,
-                live=config.live,
-                realtime=config.realtime,
-                timeout=config.source_timeout,
-                trust_cert=config.trust_cert,
-                wait=True,
-            )
-            self._watcher = threading.Thread(target=self._watch, args=(source,), name=name, daemon=True)
+        self._recorder: Recorder | None = None
         self._resources = ExitStack()
-        self._recorder = self._resources.enter_context(Recorder(self.memory, folder))
-        if self._watcher:
-            self._watcher.start()
+
+    @classmethod
+    def start(
+        cls, name: str, config: StreamConfig, address: Address | None, folder: Path | None, device: str
+    ) -> "Stream":
+        memory = Memory.open(folder, config, device)
+        stream = cls(name, memory, folder, memory.settings.changed_by(config, "fps").fps)
+        if address:  # a missing file is an error now, whereas a camera may come up later
+            options = config.model_dump(include={"live", "realtime", "trust_cert"})
+            source = Source(address, timeout=config.source_timeout, wait=True, **options)
+            stream.address = address
+            stream._watcher = threading.Thread(target=stream._watch, args=(source,), name=name, daemon=True)
+        stream._recorder = stream._resources.enter_context(Recorder(memory, folder))
+        if stream._watcher:
+            stream._watcher.start()
+        return stream
+
+    @classmethod
+    def unopened(cls, name: str, folder: Path | None, error: SvmemError) -> "Stream":
+        """It shows why, and guards the folder until that is mended or the stream is deleted."""
+        stream = cls(name, Memory.open(None, Settings(selector="fifo")), folder, 1)
+        stream._fail(error)
+        return stream
 
     @property
     def source_name(self) -> str | None:
@@ -51,38 +65,35 @@ class Stream:
 
     @property
     def problem(self) -> str | None:
-        return self.memory.health.problem or self._recorder.problem
+        return self._failure or self.memory.health.problem or (self._recorder.problem if self._recorder else None)
 
     @property
-    def state(self) -> str:
-        if self._watcher and not self._watcher.is_alive():
-            return "failed" if self.memory.health.problem else "ended"
+    def state(self) -> Condition:
+        has_ended = self._watcher and not self._watcher.is_alive()
+        if self._failure or (self._recorder and self._recorder.has_failed):
+            return "failed"
+        if has_ended:
+            return "ended"
         if self.memory.health.problem:
             return "reconnecting"
         if self.memory.seen == self._seen_at_start:
             return "connecting" if self._watcher else "waiting"
-        newest = self.memory.newest
-        quiet = (
-            newest is None
-            or self.memory.contents.position.now - newest.time > _QUIET_AFTER_SECONDS + 1 / self._sampling.fps
-        )
-        return "waiting" if quiet else "watching"
+        taken = self.memory.contents.position.taken
+        return "waiting" if taken and taken.age > _QUIET_AFTER_SECONDS + 1 / self._sampling.fps else "watching"
 
-    def push(self, image: Image.Image, stream_time: float | None) -> bool | None:
+    def push(self, picture: Picture, time: float | None = None, clock: float | None = None) -> bool | None:
         """Whether the frame was kept; None if it was passed over, as its interval has a sample already."""
         if self.address:
             raise Conflict(f"{self.name} watches a source of its own, and takes no pushed frames")
+        if not self._recorder:
+            raise Conflict(f"{self.name} takes no frames: {self._failure}")
         with self._pushing:
             if self.closed.is_set():
                 raise NoSuchStream(f"{self.name} has been deleted")
-            if stream_time is not None:
-                return self.memory.add(image, stream_time)
-            now, newest = self.memory.contents.position.now, self.memory.newest
-            if newest and newest.clock is None:  # frames with their own times came before
-                now = float((self._sampling.interval(now) + 1) / self._sampling.rate)
-            elif newest and self._sampling.interval(now) <= self._sampling.interval(newest.time):
-                return None
-            return self.memory.add(image, now, clock=time.time())
+            arrived = Instant.ago()
+            if time is None:
+                time, clock = self._live_time(), arrived.clock if clock is None else clock
+            return None if time is None else self._add(Frame.of(time, picture, clock), arrived)
 
     def close(self) -> None:
         self._stop()
@@ -90,16 +101,44 @@ class Stream:
 
     def delete(self) -> None:
         self._stop()
-        self._recorder.erase()
+        if self._recorder:
+            self._recorder.erase()
+        elif self._folder:
+            store.erase(self._folder)
+
+    def _live_time(self) -> float | None:
+        """None while the last live frame's interval lasts."""
+        position, newest, sampling = self.memory.contents.position, self.memory.newest, self._sampling
+        now = position.now
+        if position.time is None or sampling.interval(now) > sampling.interval(position.time):
+            return now
+        if newest and newest.clock is not None:
+            return None
+        return float((sampling.interval(position.time) + 1) / sampling.rate)
+
+    def _add(self, frame: Frame, arrived: Instant) -> bool:
+        try:
+            kept = self.memory.add_frame(frame, arrived)
+        except Exception as error:
+            if isinstance(error, SelectorError) or not isinstance(error, InputError):  # or the fault is the client's
+                self._fail(error)
+            raise
+        self._failure = None
+        return kept
+
+    def _watch(self, source: Source) -> None:
+        try:
+            self.memory.watch(source, fps=self._sampling.fps, resume=True, stop=self.closed)
+        except Exception as error:  # noqa: BLE001 (the other streams go on)
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        if (failure := described(error)) != self._failure:
+            self._failure = failure
+            warnings.warn(f"{self.name}: {failure}", VideoWarning, stacklevel=1)
 
     def _stop(self) -> None:
         with self._pushing:
             self.closed.set()
         if self._watcher:
             self._watcher.join(timeout=3)  # it may be stuck connecting, and then has no frame to add
-
-    def _watch(self, source: Source) -> None:
-        try:
-            self.memory.watch(source, fps=self._sampling.fps, resume=True, stop=self.closed)
-        except SvmemError as error:
-            self.memory.health.report(str(error))

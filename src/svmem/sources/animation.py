@@ -29,7 +29,7 @@ class Animation(Feed):
             raise failures.unreadable(address, "the animation is damaged") from None
 
     def samples(self, sampling: Sampling, pacing: Pacing | None = None) -> Samples:
-        image, began = self._image, time.monotonic()
+        image, began = self._image, time.monotonic() - sampling.start
         seconds, next_interval = Fraction(0), sampling.first_interval
         for number in range(getattr(image, "n_frames", 1)):
             try:

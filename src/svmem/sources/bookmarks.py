@@ -1,68 +1,118 @@
 """How far each source has been watched, so that a later run can go on from there."""
 
-from collections.abc import Sequence
+import os
+from functools import cached_property
 
 from pydantic import BaseModel, NonNegativeInt, PositiveInt
 
+from svmem.common.files import short_digest
 from svmem.errors import InputError
+from svmem.sources.feed import Feed
+from svmem.sources.fingerprint import digest_part
 from svmem.sources.source import Source
 
 _OPENING_LENGTH = 16 << 10
+_BODY_OPENING_LENGTH = 1 << 10
+_LAST_IMAGES = 4
+
+
+class Body(BaseModel, frozen=True):
+    """A file from its first picture on, as closing a recording rewrites what comes before."""
+
+    length: PositiveInt
+    opening: str
+    digest: str
 
 
 class Bookmark(BaseModel, frozen=True):
-    """A source's content identifies it, also once more has been added."""
+    """A source's content identifies it, also once more has been added. An opening spares hashing all of it."""
 
     length: PositiveInt
     opening: str
     digest: str
     fps: float
     intervals: NonNegativeInt = 0
-
-    @classmethod
-    def at_start_of(cls, source: Source, fps: float) -> "Bookmark | None":
-        opening, digest = source.digest(min(source.length or 0, _OPENING_LENGTH)), source.digest()
-        if not (source.length and opening and digest):
-            return None
-        return cls(length=source.length, opening=opening, digest=digest, fps=fps)
-
-    def watched_of(self, source: Source) -> int | None:
-        """How many of the source's intervals have been seen. None if this is another's bookmark."""
-        # The opening is a cheap test that spares hashing the source again for every bookmark.
-        same_opening = source.digest(min(self.length, _OPENING_LENGTH)) == self.opening
-        return self.intervals if same_opening and source.digest(self.length) == self.digest else None
+    body: Body | None = None
+    images: dict[str, str] | None = None
+    """A folder's first image and the last few seen, as the digests of their names and contents. Others may go."""
 
 
 class Reading:
     """One source's place among a memory's bookmarks."""
 
-    def __init__(self, source: Source, fps: float, place: int | None = None, watched: int = 0) -> None:
-        self.watched = watched
-        self._source, self._fps, self._place = source, fps, place
+    def __init__(self, source: Source, fps: float) -> None:
+        self.watched = 0
+        self._source, self._fps = source, fps
+        self._place: int | None = None
         self._bookmark: Bookmark | None = None
+        self._web_digest: str | None = None
 
-    def begin(self) -> None:
-        self._bookmark = Bookmark.at_start_of(self._source, self._fps)
+    def watched_by(self, bookmark: Bookmark) -> int | None:
+        """How many of the source's intervals the bookmark has seen. None if it is another's."""
+        if self._web_digest == bookmark.digest or self._begins_as(bookmark) or self._has_body(bookmark.body):
+            return bookmark.intervals
+        present = {name: digest for name, digest in (bookmark.images or {}).items() if name in self._image_numbers}
+        numbers = [self._image_numbers[name] for name in present]
+        if present and [self._image_digest(number) for number in numbers] == list(present.values()):
+            return max(numbers) + 1
+        return None
+
+    def claim(self, unclaimed: dict[int, Bookmark]) -> None:
+        """Each bookmark serves once, so a file that is listed twice is played twice."""
+        found = {place: self.watched_by(bookmark) for place, bookmark in unclaimed.items()}
+        if watched := {place: count for place, count in found.items() if count is not None}:
+            self._place = max(watched, key=lambda place: unclaimed[place].length)
+            self.watched = watched[self._place]
+            if (earlier := unclaimed.pop(self._place).fps) != self._fps:
+                raise InputError(f"{self._source.name} was begun at {earlier:g} fps, and cannot go on at {self._fps:g}")
+
+    def begin(self, feed: Feed, unclaimed: dict[int, Bookmark]) -> None:
+        """A recording on the web is known only once it is open."""
+        source = self._source
+        if not source.address.is_remote:
+            opening, digest = source.digest(min(source.length or 0, _OPENING_LENGTH)), source.digest()
+        else:
+            self._web_digest = opening = digest = None if feed.is_live else feed.digest()
+            self.claim(unclaimed)
+        if opening and digest:
+            length = source.length or 1
+            self._bookmark = Bookmark(length=length, opening=opening, digest=digest, fps=self._fps, body=self._body())
 
     def marked(self, bookmarks: tuple[Bookmark, ...], interval: int) -> tuple[Bookmark, ...]:
         """The bookmarks, once this interval of the source has been seen."""
         if self._bookmark is None:
             return bookmarks
         self._place = place = len(bookmarks) if self._place is None else self._place
-        moved = self._bookmark.model_copy(update={"intervals": interval + 1})
-        return (*bookmarks[:place], moved, *bookmarks[place + 1 :])
+        self._bookmark = self._bookmark.model_copy(update={"intervals": interval + 1, "images": self._images(interval)})
+        return (*bookmarks[:place], self._bookmark, *bookmarks[place + 1 :])
 
+    def _begins_as(self, bookmark: Bookmark) -> bool:
+        same_opening = self._source.digest(min(bookmark.length, _OPENING_LENGTH)) == bookmark.opening
+        return same_opening and self._source.digest(bookmark.length) == bookmark.digest
 
-def find_readings(sources: Sequence[Source], bookmarks: Sequence[Bookmark], fps: float) -> list[Reading]:
-    """Each bookmark serves once, so a file that is listed twice is played twice."""
-    unclaimed, readings = dict(enumerate(bookmarks)), []
-    for source in sources:
-        found = {place: bookmark.watched_of(source) for place, bookmark in unclaimed.items()}
-        if not (watched := {place: count for place, count in found.items() if count is not None}):
-            readings.append(Reading(source, fps))
-            continue
-        place = max(watched, key=lambda place: unclaimed[place].length)
-        if (earlier_fps := unclaimed.pop(place).fps) != fps:
-            raise InputError(f"{source.name} was begun at {earlier_fps:g} fps, and cannot go on at {fps:g}")
-        readings.append(Reading(source, fps, place, watched[place]))
-    return readings
+    def _has_body(self, body: Body | None) -> bool:
+        if body is None or self._source.body_digest(min(body.length, _BODY_OPENING_LENGTH)) != body.opening:
+            return False
+        return self._source.body_digest(body.length) == body.digest
+
+    def _body(self) -> Body | None:
+        length = self._source.body_length if self._source.may_be_recording else 0
+        opening, digest = self._source.body_digest(min(length, _BODY_OPENING_LENGTH)), self._source.body_digest(length)
+        return Body(length=length, opening=opening, digest=digest) if opening and digest else None
+
+    def _images(self, last: int) -> dict[str, str] | None:
+        if not self._source.images:
+            return None
+        known = (self._bookmark and self._bookmark.images) or {}
+        names = {self._image_name(number): number for number in (0, *range(max(0, last + 1 - _LAST_IMAGES), last + 1))}
+        return {name: known.get(name) or self._image_digest(number) for name, number in names.items()}
+
+    @cached_property
+    def _image_numbers(self) -> dict[str, int]:
+        return {self._image_name(number): number for number in range(len(self._source.images))}
+
+    def _image_name(self, number: int) -> str:
+        return short_digest(os.fsencode(self._source.images[number].relative_to(self._source.path or "")))
+
+    def _image_digest(self, number: int) -> str:
+        return digest_part(self._source.images[number])[:16]

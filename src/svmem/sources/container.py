@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import warnings
 from collections import Counter
@@ -102,6 +103,19 @@ class Container:
         ):
             return _LONGEST_PAUSE_AT_A_SPLICE_SECONDS
         return _LONGEST_DROPOUT_SECONDS
+
+    def first_offset(self) -> int | None:
+        first = next(self._demuxer.preview([self.stream]), None)
+        return first.pos if first is not None and first.pos is not None and first.pos >= 0 else None
+
+    def digest(self) -> str | None:
+        """Of its first pictures and its extent. Many recordings begin alike, so with no extent there is none."""
+        if not any(extent := (self._demuxer.stated_bytes, self._demuxer.stated_seconds)):
+            return None
+        digest = hashlib.sha256(repr(extent).encode())
+        for packet in islice(self._demuxer.preview([self.stream]), _PACKETS_COUNTED):
+            digest.update(packet)
+        return digest.hexdigest()
 
     def packets(self) -> Iterator[Packet[Any]]:
         """The video's packets, up to the end or to damage that the demuxer cannot pass."""

@@ -91,8 +91,12 @@ class Demuxer:
         return bool(self._playlist and self._playlist.has_gaps)
 
     @property
+    def stated_bytes(self) -> int | None:
+        return self._supply.size if self._supply else None
+
+    @property
     def reached_stated_end(self) -> bool:
-        has_length = self._supply is not None and self._supply.size is not None
+        has_length = self.stated_bytes is not None
         is_at_end = self.stated_seconds > 1 and abs(self.furthest_seconds - self.stated_seconds) < 1
         return self.is_exhausted and not self.is_broken and (has_length or is_at_end)
 

@@ -22,6 +22,16 @@ class Pacing:
     on_wait: Callable[[float], None]
 
 
+@dataclass(frozen=True)
+class Opening:
+    """How a recording begins."""
+
+    offset: int | None
+    """Of the first picture in its file. What lies before may be rewritten when the file is closed."""
+    counts_frames: bool
+    """Whether it states their number, and so is closed already."""
+
+
 class Feed(ABC):
     is_live = False
     first_arrival: float | None = None
@@ -30,6 +40,13 @@ class Feed(ABC):
     """Set once what seemed live has turned out to be a recording, and has ended."""
     is_spent = False
     """Set if a live feed has ended itself, to be opened afresh at once."""
+
+    def opening(self) -> Opening | None:
+        return None
+
+    def digest(self) -> str | None:
+        """What identifies a recording that cannot be read twice, if anything does. Ask before the samples."""
+        return None
 
     @abstractmethod
     def samples(self, sampling: Sampling, pacing: Pacing | None = None) -> Samples:

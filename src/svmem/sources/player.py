@@ -9,17 +9,22 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from svmem.common.instant import Instant, steady_seconds
 from svmem.errors import InputError, VideoError
 from svmem.frame import Frame
-from svmem.sources.bookmarks import Reading, find_readings
+from svmem.sources.bookmarks import Reading
 from svmem.sources.feed import Feed, Pacing
 from svmem.sources.health import Health
-from svmem.sources.position import Instant, Position, Sample
+from svmem.sources.position import Position, Sample
 from svmem.sources.sampling import Sampling
 from svmem.sources.source import Source
 
 # A frame may come this much later than its own stamps say, as HLS comes a segment at a time.
 _LONGEST_DELAY_SECONDS = 15.0
+
+
+_Timed = Generator[tuple[int, Frame, Instant | None], None, None]
+"""Frames on the memory's timeline, each behind the number of its interval in the source."""
 
 
 class _Spent(Exception):
@@ -37,7 +42,10 @@ class Player:
             raise InputError("a live source is watched on its own; `svmem serve` holds several")
         self._sources, self._position, self._until, self._health = sources, position, until, health
         self._sampling = Sampling(fps)
-        self._readings = find_readings(sources, position.bookmarks if resume else (), fps)
+        self._readings = [Reading(source, fps) for source in sources]
+        self._unclaimed = dict(enumerate(position.bookmarks)) if resume else {}
+        for reading in self._readings:
+            reading.claim(self._unclaimed)
         self._stopped = threading.Event()
 
     def stop(self) -> None:
@@ -80,38 +88,39 @@ class Player:
 
     def _connection(self, source: Source, reading: Reading) -> Generator[Sample, None, None]:
         with source.opened() as feed:
-            yield from self._live(source, feed, reading) if source.is_live else self._recorded(feed, reading)
+            reading.begin(feed, self._unclaimed)
+            sampling = replace(self._sampling, first_interval=reading.watched)
+            timed = self._live(source, feed, sampling) if source.is_live else self._recorded(feed, sampling)
+            with closing(timed):
+                for interval, frame, taken in timed:
+                    yield Sample(frame, Position(frame.time, taken, reading.marked(self._position.bookmarks, interval)))
         if feed.is_spent:
             raise _Spent
         if source.is_live and source.address.is_remote and not (source.realtime or feed.is_complete):
             raise VideoError(f"{source.name} ended the stream")
 
-    def _recorded(self, feed: Feed, reading: Reading) -> Generator[Sample, None, None]:
+    def _recorded(self, feed: Feed, sampling: Sampling) -> _Timed:
         """It begins on the interval that follows the last sample."""
-        sampling = Sampling(self._sampling.fps, first_interval=reading.watched)
-        start = (self._next_interval() - reading.watched) / sampling.rate
-        reading.begin()
+        start = (self._next_interval() - sampling.first_interval) / sampling.rate
         with closing(feed.samples(sampling)) as samples:
             for local_time, picture in samples:
-                bookmarks = reading.marked(self._position.bookmarks, sampling.interval(local_time))
-                yield replace(self._position, bookmarks=bookmarks).then(Frame(float(start + local_time), picture))
+                yield sampling.interval(local_time), Frame(float(start + local_time), picture), None
 
-    def _live(self, source: Source, feed: Feed, reading: Reading) -> Generator[Sample, None, None]:
-        sampling = self._sampling
+    def _live(self, source: Source, feed: Feed, sampling: Sampling) -> _Timed:
         with closing(feed.samples(sampling, self._pacing(source))) as samples:
             # Frames have waited since the source was opened, while the encoder loaded.
             backlog = 0.0 if feed.first_arrival is None else time.monotonic() - feed.first_arrival
             start = offset = None
             for local_time, picture in samples:
-                seconds, now = float(local_time), time.time()
+                seconds, now = float(local_time - sampling.start), steady_seconds()
                 if start is None or offset is None:
                     start, offset = self._live_start(backlog), now - backlog
                 # The camera's stamps space the frames; our clock keeps them from drifting over weeks.
                 offset = min(offset, now - seconds)
                 if (lost := now - seconds - offset) > _LONGEST_DELAY_SECONDS + backlog:
                     start, offset = start + round(lost * sampling.fps) / sampling.fps, now - seconds
-                taken = Instant.at(offset + seconds)
-                yield self._position.then(Frame(start + seconds, picture, clock=taken.clock), taken)
+                taken = Instant.ago(steady_seconds() - (offset + seconds))
+                yield sampling.interval(local_time), Frame(start + seconds, picture, taken.clock), taken
 
     def _next_interval(self) -> int:
         return 0 if self._position.time is None else self._sampling.interval(float(self._position.time)) + 1

@@ -2,25 +2,10 @@
 
 import time
 from dataclasses import dataclass, field, replace
-from typing import Self
 
+from svmem.common.instant import Instant
 from svmem.frame import Frame, Pixels, thumbnail
 from svmem.sources.bookmarks import Bookmark
-
-
-@dataclass(frozen=True)
-class Instant:
-    """A moment of real time."""
-
-    clock: float
-
-    @classmethod
-    def at(cls, clock: float) -> Self:
-        return cls(clock)
-
-    @property
-    def age(self) -> float:
-        return max(0, time.time() - self.clock)
 
 
 @dataclass(frozen=True)

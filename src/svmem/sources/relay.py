@@ -20,7 +20,9 @@ _MOST_WAITING_BYTES = 64 << 20
 class Relay:
     """Reads on its own thread. When packets have waited too long, it skips ahead to the newest keyframe."""
 
-    def __init__(self, time_base: Fraction, pacing: Pacing) -> None:
+    def __init__(self, time_base: Fraction, pacing: Pacing, start_seconds: float = 0) -> None:
+        """What comes before `start_seconds` has been watched already, and is passed on at once."""
+        self._start_seconds = start_seconds
         self._seconds_per_tick = float(time_base)
         self._pacing = pacing
         self._waiting: deque[tuple[float, Packet[Any]]] = deque()
@@ -31,6 +33,13 @@ class Relay:
         self._reader: threading.Thread | None = None
 
     def __call__(self, packets: Iterable[Packet[Any]]) -> Iterator[Packet[Any]]:
+        packets, origin = iter(packets), None
+        for packet in packets if self._start_seconds else ():
+            yield packet
+            if not packet.is_discard:
+                origin = (packet.pts or 0) if origin is None else origin
+                if ((packet.pts or 0) - origin) * self._seconds_per_tick >= self._start_seconds:
+                    break
         self._reader = threading.Thread(target=self._read, args=(packets,), name="svmem-relay", daemon=True)
         self._reader.start()
         while True:

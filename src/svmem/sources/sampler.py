@@ -13,7 +13,7 @@ from svmem.frame import Picture
 from svmem.sources.container import Container
 from svmem.sources.decoder import Decoder
 from svmem.sources.demuxer import Demuxer
-from svmem.sources.feed import Feed, Pacing, Samples
+from svmem.sources.feed import Feed, Opening, Pacing, Samples
 from svmem.sources.picture import Geometry
 from svmem.sources.relay import Relay
 from svmem.sources.sampling import Sampling
@@ -26,10 +26,16 @@ class Sampler(Feed):
         self.is_live = self._container.is_live
         self.first_arrival = demuxer.first_arrival if self.is_live else None
 
+    def opening(self) -> Opening:
+        return Opening(self._container.first_offset(), bool(self._container.stream.frames))
+
+    def digest(self) -> str | None:
+        return self._container.digest()
+
     def samples(self, sampling: Sampling, pacing: Pacing | None = None) -> Samples:
         container = self._container
         with ExitStack() as stack:
-            relay = Relay(container.time_base, pacing) if pacing else None
+            relay = Relay(container.time_base, pacing, float(sampling.start)) if pacing else None
             if relay:
                 stack.callback(relay.close)
             decoder = Decoder(container, sampling, relay)

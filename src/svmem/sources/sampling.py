@@ -25,6 +25,11 @@ class Sampling:
         """`fps` as the fraction that was meant: the float 0.1 is not a tenth."""
         return Fraction(self.fps).limit_denominator(100_000)
 
+    @property
+    def start(self) -> Fraction:
+        """The time at which the first interval begins."""
+        return self.first_interval / self.rate
+
     def interval(self, time: Fraction | float) -> int:
         """The number of the interval that holds `time`. A float is allowed its rounding error."""
         slack = Fraction(1, 10**8) if isinstance(time, float) else 0

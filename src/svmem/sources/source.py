@@ -13,7 +13,7 @@ from svmem.errors import InputError, VideoError
 from svmem.frame import Picture
 from svmem.sources.address import Address, parse_address
 from svmem.sources.connect import connect
-from svmem.sources.feed import Feed
+from svmem.sources.feed import Feed, Opening
 from svmem.sources.fingerprint import digest_file, digest_parts, playlist_segments
 from svmem.sources.folder import ImageFolder, numbered_images
 from svmem.sources.logins import with_shared_login
@@ -50,9 +50,11 @@ class Source:
         self._is_camera, self._is_paced = live, realtime
         self._trust = Trust() if trust_cert is None else Trust.from_file(Path(trust_cert))
         self._opened: Feed | None = None
-        self._images: list[Path] = []
+        self.images: list[Path] = []
+        self._opening: Opening | None = None
         self._parts: list[Path] = []
         self._digests: dict[int, str] = {}
+        self._body_digests: dict[int, str] = {}
         self.length: int | None = None
         """Bytes of a file, or the number of images or segments. None for what cannot be read twice."""
         with self._reading():
@@ -88,9 +90,28 @@ class Source:
                 self._digests[length] = digest_parts(parts) if parts else digest_file(self.path, length)
         return self._digests[length]
 
+    @property
+    def may_be_recording(self) -> bool:
+        return self._opening is not None and not self._opening.counts_frames
+
+    @property
+    def body_length(self) -> int:
+        """Of a file, from its first picture on."""
+        start = self._opening.offset if self._opening and not self._parts else None
+        return 0 if start is None else (self.length or 0) - start
+
+    def body_digest(self, length: int) -> str | None:
+        if self.path is None or not 0 < length <= self.body_length:
+            return None
+        if length not in self._body_digests:
+            with self._reading():
+                start = (self.length or 0) - self.body_length
+                self._body_digests[length] = digest_file(self.path, length, start=start)
+        return self._body_digests[length]
+
     def _connect(self) -> Feed:
-        if self._images:
-            return ImageFolder(self._images)
+        if self.images:
+            return ImageFolder(self.images)
         feed = connect(self.address, self._trust, self.timeout, self._is_camera)
         if self.address.is_remote:  # only connecting tells a camera from a file on the web
             self._is_camera = feed.is_live
@@ -107,14 +128,15 @@ class Source:
         elif self.path.is_dir():
             if self.is_live:
                 raise InputError(f"{self.name} is a folder, which cannot be played live")
-            self._images = self._parts = numbered_images(self.path)
-            self.length = len(self._images)
+            self.images = self._parts = numbered_images(self.path)
+            self.length = len(self.images)
         elif self.path.is_file():
             if self._is_camera:
                 raise InputError(f"{self.name} is a file, not a pipe; to play it as if live, use --realtime")
             if not (size := self.path.stat().st_size):
                 raise VideoError(f"{self.name} is empty, so it is not a readable video")
-            self._connect().close()
+            with closing(self._connect()) as feed:
+                self._opening = feed.opening()
             if self.path.suffix.lower() in (".m3u8", ".m3u"):
                 self._parts = playlist_segments(self.path)
             self.length = len(self._parts) or size

@@ -9,18 +9,18 @@ from PIL import Image, ImageDraw
 
 from svmem.common.drawing import BACKGROUND, INK, font, labelled_grid
 from svmem.common.images import UNREADABLE
-from svmem.common.timecode import format_time
+from svmem.common.timecode import format_moment
 from svmem.frame import Frame, encode_jpeg
 from svmem.memory.snapshot import Snapshot
 
 _SIGNATURE = b"svmem contact sheet"
 _END_OF_JPEG = b"\xff\xd9"
 _ACCENT, _FAINT = "#5cc8ff", "#8b919e"
-_TIMELINE_HEIGHT, _MARGIN, _LEAST_WIDTH = 96, 24, 480
+_TIMELINE_HEIGHT, _MARGIN, _LEAST_WIDTH = 96, 24, 560
 
 
 def contact_sheet(frames: Sequence[Frame], start: float, end: float, title: str) -> Image.Image:
-    labels = [f"#{number}  {format_time(frame.time)}" for number, frame in enumerate(frames, 1)]
+    labels = [f"#{number}  {format_moment(frame.time, frame.clock)}" for number, frame in enumerate(frames, 1)]
     tiles = [frame.within(320) for frame in frames]
     grid = labelled_grid(tiles, labels) if frames else Image.new("RGB", (1, 1), BACKGROUND)
     sheet = Image.new("RGB", (max(grid.width, _LEAST_WIDTH), grid.height + _TIMELINE_HEIGHT), BACKGROUND)
@@ -29,9 +29,9 @@ def contact_sheet(frames: Sequence[Frame], start: float, end: float, title: str)
     draw, small = ImageDraw.Draw(sheet), font(15)
     left, right, line = _MARGIN, sheet.width - _MARGIN, grid.height + 48
     draw.line((left, line, right, line), _FAINT, 2)
-    draw.text((left, line + 16), format_time(start, 0), _FAINT, small, anchor="la")
+    draw.text((left, line + 16), format_moment(start, _clock_at(start, frames[:1]), 0), _FAINT, small, anchor="la")
     draw.text((sheet.width // 2, line + 16), title, INK, small, anchor="ma")
-    draw.text((right, line + 16), format_time(end, 0), _FAINT, small, anchor="ra")
+    draw.text((right, line + 16), format_moment(end, _clock_at(end, frames[-1:]), 0), _FAINT, small, anchor="ra")
     labelled_up_to = 0.0
     for number, frame in enumerate(frames, 1):
         x = left + (right - left) * (frame.time - start) / ((end - start) or 1)
@@ -41,6 +41,10 @@ def contact_sheet(frames: Sequence[Frame], start: float, end: float, title: str)
             draw.text((x, line - 14), str(number), INK, small, anchor="md")
             labelled_up_to = x + half_width
     return sheet
+
+
+def _clock_at(time: float, nearest: Sequence[Frame]) -> float | None:
+    return next((max(0, frame.clock + time - frame.time) for frame in nearest if frame.clock is not None), None)
 
 
 def contact_sheet_jpeg(snapshot: Snapshot) -> bytes:

@@ -4,6 +4,7 @@ Frames are named after their content and never rewritten, so replacing `memory.j
 step that commits a save. The name also proves that svmem wrote a file, before it removes one.
 """
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -48,7 +49,8 @@ def stamp(path: Path) -> Stamp:
 
 
 def is_memory(folder: Path) -> bool:
-    return (folder / MANIFEST).exists()
+    """Not for a folder that is another user's secret, such as `lost+found`."""
+    return os.path.exists(folder / MANIFEST)  # noqa: PTH110 (Path raises on those)
 
 
 def frame_path(frame: Frame) -> str:

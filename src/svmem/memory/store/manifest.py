@@ -10,6 +10,7 @@ import safetensors.numpy
 from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt, ValidationError, model_validator
 from safetensors import SafetensorError
 
+from svmem.common.instant import Instant
 from svmem.errors import DamagedMemory, StoreError, first_problem
 from svmem.frame import Frame
 from svmem.limits import MAX_CAPACITY, MAX_SECONDS
@@ -18,7 +19,7 @@ from svmem.memory.snapshot import Snapshot
 from svmem.memory.store.layout import FRAME_PATH, frame_path
 from svmem.models.encoder.reuse import Encoding
 from svmem.sources.bookmarks import Bookmark
-from svmem.sources.position import Instant, Position
+from svmem.sources.position import Position
 
 FORMAT = "svmem-memory"
 VERSION = 1
@@ -81,6 +82,10 @@ class Manifest(Header):
         except (ValueError, RecursionError) as error:
             problem = first_problem(error) if isinstance(error, ValidationError) else error if text else "it is empty"
             raise DamagedMemory(f"{path} is damaged or not an svmem memory ({problem})") from None
+
+    def to_json(self) -> bytes:
+        unused = {number: {name for name, value in mark if value is None} for number, mark in enumerate(self.bookmarks)}
+        return self.model_dump_json(indent=2, exclude={"bookmarks": unused}).encode()
 
     @property
     def entries(self) -> list[FrameEntry]:

@@ -15,7 +15,7 @@ from svmem.common.files import (
     sync_folder,
     write_atomically,
 )
-from svmem.errors import DamagedMemory, StoreError, StoreWarning
+from svmem.errors import DamagedMemory, FolderInUse, StoreError, StoreWarning
 from svmem.memory.snapshot import Snapshot
 from svmem.memory.store.contact_sheet import contact_sheet_jpeg, sheet_condition
 from svmem.memory.store.layout import (
@@ -101,7 +101,7 @@ def _check_replaceable(folder: Path, present: bytes, earlier: Receipt | None) ->
 
 def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Receipt, redraw: bool) -> Receipt:
     manifest = Manifest.of(snapshot)
-    text, drawn = manifest.model_dump_json(indent=2).encode(), tuple(entry.path for entry in manifest.frames)
+    text, drawn = manifest.to_json(), tuple(entry.path for entry in manifest.frames)
     # A memory that its owner has opened to others stays so.
     mode = PRIVATE if present is None else (folder / MANIFEST).stat().st_mode & 0o666
     with _new_frames(snapshot, folder, known, mode):
@@ -166,6 +166,6 @@ def _saving(folder: Path) -> Iterator[None]:
     try:
         yield
     except Timeout:
-        raise StoreError(f"another process is writing to {folder}") from None
+        raise FolderInUse(f"another process is writing to {folder}") from None
     except OSError as error:
         raise StoreError(f"cannot save to {folder}: {error.strerror}") from error

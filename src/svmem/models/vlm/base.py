@@ -1,5 +1,6 @@
 """What every VideoLLM offers, whether it runs here or on a server."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -30,5 +31,12 @@ class VideoLLM(ABC):
     name: str
 
     @abstractmethod
-    def reply(self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None) -> Reply:
-        """The greedy reply to one user message."""
+    def reply(
+        self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None, stop: threading.Event | None = None
+    ) -> Reply:
+        """The greedy reply to one user message. Once `stop` is set, it gives up as soon as it can."""
+
+
+def check_wanted(stop: threading.Event | None) -> None:
+    if stop and stop.is_set():
+        raise NoAnswer("the question was withdrawn")

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import httpx2 as httpx
 
+from svmem.common.unicode import well_formed
 from svmem.errors import InputError, ModelError
 
 _BUSY = (408, 409, 429, 500, 502, 503, 504, 529)
@@ -70,8 +71,7 @@ class ChatServer:
         return ModelError(self.redacted(f"{self.url} {problem}"))
 
     def redacted(self, text: str) -> str:
-        text = text.replace(self.secret, "[key]") if self.secret else text
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # JSON can hold half a character
+        return well_formed(text.replace(self.secret, "[key]") if self.secret else text)
 
     def quoted(self, text: str) -> str:
         return " ".join(self.redacted(text).split())[:400]

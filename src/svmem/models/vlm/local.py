@@ -12,7 +12,7 @@ from svmem.errors import ModelError
 from svmem.models import graphs
 from svmem.models.hardware import resolve_device, torch_precision
 from svmem.models.hub import canonical_name, pretrained
-from svmem.models.vlm.base import OnText, Part, Reply, VideoLLM
+from svmem.models.vlm.base import OnText, Part, Reply, VideoLLM, check_wanted
 from svmem.models.vlm.generation import Generator
 from svmem.models.vlm.processor import FrameProcessor
 from svmem.models.vlm.tokens import FAMILIES, VisualTokens, frames_of, split_prompt, visual_tokens
@@ -54,7 +54,10 @@ class LocalModel(VideoLLM):
         with self._lock:
             return visual_tokens(self.network, self.processor, image)
 
-    def reply(self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None) -> Reply:
+    def reply(
+        self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None, stop: threading.Event | None = None
+    ) -> Reply:
+        check_wanted(stop)
         if not self.takes_visual_tokens:
             reply = self.plain_reply(parts, max_tokens)
             if on_text:
@@ -63,11 +66,14 @@ class LocalModel(VideoLLM):
         images = [part for part in parts if not isinstance(part, str)]
         if images:  # refuse too many before spending minutes on them
             self.check_length(len(images) * len(self._recall(images[0])["input_ids"]) + max_tokens, len(images))
-        tokens = [part if isinstance(part, str) else self._recall(part) for part in parts]
-        return self._reply_to_tokens(tokens, max_tokens, on_text)
+        tokens: list[str | VisualTokens] = []
+        for part in parts:
+            check_wanted(stop)
+            tokens.append(part if isinstance(part, str) else self._recall(part))
+        return self._reply_to_tokens(tokens, max_tokens, on_text, stop)
 
     def _reply_to_tokens(
-        self, parts: Sequence[str | VisualTokens], max_tokens: int, on_text: OnText | None = None
+        self, parts: Sequence[str | VisualTokens], max_tokens: int, on_text: OnText | None, stop: threading.Event | None
     ) -> Reply:
         """It looks one token further, to tell an answer that ends at the limit from one that is cut."""
         with self._lock:
@@ -76,6 +82,7 @@ class LocalModel(VideoLLM):
             self.check_length(len(ids) + len(tail_ids) + max_tokens, len(frames))
             tokens, text, sent = [], "", 0
             for token in self._generator.generate(ids, frames, tail_ids, max_tokens + 1):
+                check_wanted(stop)
                 tokens.append(token)
                 text = self.processor.tokenizer.decode(tokens[:max_tokens], skip_special_tokens=True)
                 if on_text and not text.endswith("\ufffd"):  # or the next token completes a character

@@ -1,6 +1,7 @@
 """A model on an OpenAI-compatible server."""
 
 import base64
+import threading
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 
 from svmem.errors import ModelError, NoAnswer
 from svmem.frame import encode_jpeg
-from svmem.models.vlm.base import OnText, Part, Reply, VideoLLM
+from svmem.models.vlm.base import OnText, Part, Reply, VideoLLM, check_wanted
 from svmem.models.vlm.chat_server import DONE, ChatServer, Rejection
 from svmem.models.vlm.completion import Completion
 from svmem.models.vlm.dialect import Dialect
@@ -30,20 +31,25 @@ class RemoteModel(VideoLLM):
         self.base_url = self._server.url
         self.name = name or self._only_model()
 
-    def reply(self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None) -> Reply:
+    def reply(
+        self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None, stop: threading.Event | None = None
+    ) -> Reply:
         content = [_as_content(part) for part in parts]
         listener = _Listener(on_text, self._server.secret)
         while True:
             try:
-                if reply := self._try(content, max_tokens, listener):
+                if reply := self._try(content, max_tokens, listener, stop):
                     listener.finish(reply.text)
                     return reply
             except Rejection as rejection:
                 if listener.has_heard or not self._dialect.learn(rejection.reason):
                     raise
 
-    def _try(self, content: Content, max_tokens: int, listener: "_Listener") -> Reply | None:
+    def _try(
+        self, content: Content, max_tokens: int, listener: "_Listener", stop: threading.Event | None
+    ) -> Reply | None:
         """None if it turns out that the question must be put differently, and none of the answer has been passed on."""
+        check_wanted(stop)
         dialect, checks_first = self._dialect, self._is_on_ollama and listener.is_there
         if checks_first:
             self._check_nothing_dropped(content)
@@ -51,6 +57,7 @@ class RemoteModel(VideoLLM):
         completion = Completion()
         with closing(self._server.complete(self._request(content) | dialect.options(max_tokens))) as events:
             for event in events:
+                check_wanted(stop)
                 self._add(completion, event)
                 self._is_on_ollama |= completion.is_from_ollama
                 if self._is_on_ollama and listener.is_there and not checks_first:
