@@ -44,6 +44,7 @@ bench: $(VENV)/.dev
 	@echo "With AMX and AVX-512 off ($(LAPTOP_ISA)):"
 	export $(LAPTOP); $(call benchmark,$(SPEED))
 	$(call benchmark,quality memory replay reward load)
+	$(BIN)/python -m benchmarks.kills
 
 $(VENV)/.torch:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmem needs Python 3.11 or later; name one with PYTHON=")'

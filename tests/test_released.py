@@ -2,24 +2,58 @@ import json
 import shutil
 from pathlib import Path
 
-from support.cards import INPUTS, read_second
+import pytest
+from support.cards import INPUTS, card, read_second
 
+from examples.sharpest import Sharpest
 from svmem import Memory
 
 RELEASED = Path(__file__).with_name("released")
 VIDEO = INPUTS / "plain_2997.mp4"
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-def test_a_released_memory_opens_whole_and_goes_on(tmp_path):
-    folder = shutil.copytree(RELEASED / "memory-1", tmp_path / "memory")
-    stored = json.loads((folder / "memory.json").read_text())
+
+@pytest.fixture
+def copy_of(tmp_path):
+    return lambda name: shutil.copytree(RELEASED / name, tmp_path / name)
+
+
+@pytest.mark.parametrize("name", [path.name for path in RELEASED.glob("memory-*")])
+def test_a_released_memory_opens_whole_and_is_saved_as_it_was(copy_of, name):
+    stored = json.loads(((folder := copy_of(name)) / "memory.json").read_text())
+    pictures = {path: path.read_bytes() for path in folder.glob("frames/*")}
     memory = Memory.load(folder)
-    assert [read_second(frame.image) for frame in memory.frames] == [int(frame["time"]) for frame in stored["frames"]]
+    assert [(frame.time, frame.clock, frame.compress().data) for frame in [*memory.frames, memory.newest]] == [
+        (entry["time"], entry["clock"], pictures[folder / entry["path"]])
+        for entry in [*stored["frames"], stored["newest"]]
+    ]
     memory.save(folder)
     assert stored.items() <= json.loads((folder / "memory.json").read_text()).items()
+    assert {path: path.read_bytes() for path in folder.glob("frames/*")} == pictures
 
-    memory.watch(VIDEO, resume=True, until=15).save(folder)
-    assert (Memory.load(folder).seen, read_second(memory.newest.image)) == (15, 14)
+
+@pytest.mark.parametrize(
+    ("name", "sources", "seen"),
+    [("memory-1", [VIDEO], 20), ("memory-1-two-files", [INPUTS / "av1_download.mp4", VIDEO], 32)],
+)
+def test_files_go_on_where_they_were(copy_of, name, sources, seen):
+    Memory.load(folder := copy_of(name)).watch(sources, resume=True).save(folder)
+    memory = Memory.load(folder)
+    assert (memory.seen, read_second(memory.newest.image)) == (seen, 19)
+
+
+def test_a_live_memory_goes_on_with_its_settings(copy_of):
+    memory = Memory.load(copy_of("memory-1-live"))
+    memory.add(card(7), 5000)
+    assert (memory.seen, len(memory.frames), memory.settings.fade, memory.settings.horizon) == (6, 3, True, 3.2e9)
+
+
+def test_a_selector_that_says_nothing_of_its_lists_goes_on_past_the_horizon(copy_of, monkeypatch):
+    monkeypatch.setattr(Sharpest, "per_slot", None)
+    memory = Memory.load(copy_of("memory-1-own-selector"), selector=Sharpest)
+    memory.add(card(20), 20)
+    assert [frame.time for frame in memory.frames] == [20] and len(memory.contents.selector.sharpness) == 1
 
 
 def test_a_released_checkpoint_selects():
