@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 from support.cards import INPUTS, card, read_second
+from support.features import kept, random_observations
 
 from examples.sharpest import Sharpest
 from svmem import Memory
+from svmem.selectors.catalog import create_selector
 
 RELEASED = Path(__file__).with_name("released")
 VIDEO = INPUTS / "plain_2997.mp4"
@@ -56,5 +58,6 @@ def test_a_selector_that_says_nothing_of_its_lists_goes_on_past_the_horizon(copy
     assert [frame.time for frame in memory.frames] == [20] and len(memory.contents.selector.sharpness) == 1
 
 
-def test_a_released_checkpoint_selects():
+def test_a_released_checkpoint_selects_as_it_did():
+    assert kept(create_selector(str(RELEASED / "agent-1"), 4), random_observations(40, width=384)) == [13, 29, 33, 39]
     assert len(Memory(3, str(RELEASED / "agent-1")).watch(VIDEO, until=6).frames) == 3

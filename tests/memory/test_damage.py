@@ -139,3 +139,14 @@ def test_a_users_own_sheet_in_a_memory_stops_no_save(tmp_path):
     with pytest.warns(UserWarning, match="left as it is"):
         memory.save(tmp_path)
     assert (Memory.load(tmp_path).seen, read_second(Image.open(tmp_path / "contact-sheet.jpg"))) == (3, 99)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_altered_frame_stays_until_the_horizon_passes_it(tmp_path):
+    Memory(4, "fifo", horizon=10).watch(PLAIN, until=4).save(tmp_path)
+    flip_a_byte(altered := second_frame(tmp_path))
+    memory = Memory.load(tmp_path)
+    for second, is_there in ((5, True), (12, False)):
+        memory.add(card(second), second)
+        memory.save(tmp_path)
+        assert altered.exists() == is_there

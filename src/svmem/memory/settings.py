@@ -1,6 +1,7 @@
 """How a memory is made and kept, whoever says so: a program, the command line, a TOML file or `memory.json`."""
 
 import math
+import os
 from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError, field_validator
@@ -57,6 +58,11 @@ class Settings(BaseModel, frozen=True):
     @classmethod
     def _capacity(cls, capacity: int) -> int:
         return checked_capacity(capacity)
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _encoder(cls, encoder: object) -> object:
+        return os.fspath(encoder) if isinstance(encoder, os.PathLike) else encoder
 
     @field_validator("fps")
     @classmethod

@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from svmem.common.unicode import well_formed
-from svmem.errors import EmptyMemory, InputError, ModelError, SelectorError, SvmemError, described
+from svmem.errors import EmptyMemory, FolderInUse, InputError, ModelError, SelectorError, SvmemError, described
 from svmem.service.errors import Abandoned, Conflict, NoSuchStream, QueueFull, TooLarge
 
 _STATUSES: dict[type[Exception], int] = {
@@ -17,6 +17,7 @@ _STATUSES: dict[type[Exception], int] = {
     Abandoned: 400,
     NoSuchStream: 404,
     Conflict: 409,
+    FolderInUse: 409,
     EmptyMemory: 409,
     TooLarge: 413,
     QueueFull: 429,

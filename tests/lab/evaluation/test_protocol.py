@@ -178,14 +178,15 @@ def test_the_command_with_a_plugin_and_a_report(svmem, gates, tmp_path):
     assert "streamchat" not in shown + report and " to +" not in shown
 
 
-def test_a_saved_memory_never_imports_its_selector(svmem, tmp_path):
+def test_a_saved_memory_never_imports_its_selector(svmem, tmp_path, monkeypatch):
     example = (Path(__file__).parents[3] / "examples/sharpest.py").read_text()
     (tmp_path / "mine.py").write_text(example + "\nprint('imported', file=open('trace', 'w'))\n")
     watch = ["watch", INPUTS / "plain_2997.mp4", "-o", "out", "--resume", "--json"]
     svmem(*watch, "--selector", "mine:Sharpest", "-k", 3, "--until", 9)
     (tmp_path / "trace").unlink()
     assert "--selector mine:Sharpest" in svmem(*watch, expect=1).stderr
-    assert len(Memory.load(tmp_path / "out").frames) == 3
+    monkeypatch.chdir(tmp_path)  # where an import would find it
+    assert len(Memory.load("out").frames) == 3
     assert not (tmp_path / "trace").exists()
     assert json.loads(svmem(*watch, "--selector", "mine:Sharpest").stdout)["seen"] == 20
 

@@ -67,8 +67,10 @@ def test_the_full_sized_paper_preset_takes_a_real_step_of_each_stage(gates, tmp_
     shutil.rmtree(tmp_path / "out")
 
 
-@pytest.mark.parametrize(("module", "function", "calls"), [(cold_start, "imitate", 4), (grpo, "train_group", 3)])
-def test_a_killed_run_resumes_exactly(gates, finished, tmp_path, monkeypatch, module, function, calls):
+@pytest.mark.parametrize(
+    ("module", "function", "calls", "in_all"), [(cold_start, "imitate", 4, 11), (grpo, "train_group", 3, 7)]
+)
+def test_a_killed_run_resumes_exactly(gates, finished, tmp_path, monkeypatch, module, function, calls, in_all):
     real, made = getattr(module, function), []
 
     def dying(*arguments):
@@ -78,13 +80,13 @@ def test_a_killed_run_resumes_exactly(gates, finished, tmp_path, monkeypatch, mo
             raise KeyboardInterrupt
         return result
 
-    monkeypatch.setattr(stage, "_SECONDS_BETWEEN_SAVES", 0.001)
+    monkeypatch.setattr(stage, "_SECONDS_BETWEEN_SAVES", 1e-9)
     monkeypatch.setattr(module, function, dying)
     with pytest.raises(KeyboardInterrupt):
         run(gates, tmp_path)
     run(gates, tmp_path)
     assert weights(tmp_path) == weights(finished)
-    assert len(made) <= 11  # it went on, and did not start again
+    assert len(made) == in_all  # only the broken step was done twice
 
 
 def test_stages_run_alone(gates, finished, tmp_path):

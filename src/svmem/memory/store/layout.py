@@ -57,10 +57,10 @@ def frame_path(frame: Frame) -> str:
     return f"{FRAMES}/{frame.time:010.3f}s-{frame.compress().digest}.jpg"
 
 
-def frame_paths(folder: Path) -> list[str]:
-    """Of the files that are named as frames."""
-    paths = (f"{FRAMES}/{path.name}" for path in (folder / FRAMES).glob("*.jpg"))
-    return sorted(path for path in paths if re.fullmatch(FRAME_PATH, path))
+def frame_files(folder: Path) -> dict[str, float]:
+    """The path of each file that is named as a frame, and the time in its name."""
+    matches = (re.fullmatch(FRAME_PATH, f"{FRAMES}/{path.name}") for path in sorted((folder / FRAMES).glob("*.jpg")))
+    return {match[0]: float(match[1]) for match in matches if match}
 
 
 def read_frame(folder: Path, path: str) -> Frame | None:

@@ -11,7 +11,7 @@ from svmem.errors import DamagedMemory, StoreError, StoreWarning
 from svmem.frame import Frame
 from svmem.memory.snapshot import Snapshot
 from svmem.memory.store.contact_sheet import sheet_condition
-from svmem.memory.store.layout import CONTACT_SHEET, MANIFEST, SPARE, Receipt, frame_paths, is_memory, read_frame, stamp
+from svmem.memory.store.layout import CONTACT_SHEET, MANIFEST, SPARE, Receipt, frame_files, is_memory, read_frame, stamp
 from svmem.memory.store.manifest import Manifest
 
 _READ_TRIES = 20
@@ -43,7 +43,7 @@ def load(folder: Path) -> Loaded:
 def salvage(folder: Path) -> tuple[list[Frame], Receipt]:
     """The pictures alone, oldest first, for when nothing says what they are."""
     with _reading(folder):
-        frames = {frame.time: frame for path in frame_paths(folder) if (frame := read_frame(folder, path))}
+        frames = {frame.time: frame for path in frame_files(folder) if (frame := read_frame(folder, path))}
         return [frames[time] for time in sorted(frames)], Receipt(short_digest((folder / MANIFEST).read_bytes()))
 
 
@@ -58,12 +58,13 @@ def _read(folder: Path, text: bytes) -> Loaded:
     if lost:
         others = f" and {len(lost) - 1} more are" if len(lost) > 1 else " is"
         damage.append(f"{folder / lost[0]}{others} missing or damaged; going on with the other frames")
-    if sheet_condition(folder / CONTACT_SHEET) == "damaged":
+    if (sheet := sheet_condition(folder / CONTACT_SHEET)) == "damaged":
         damage.append(f"{folder / CONTACT_SHEET} is damaged; the next save draws it again")
 
     intact = {entry.path: stamp(folder / entry.path) for entry in manifest.entries if entry.path not in lost}
     drawn = tuple(entry.path for entry in manifest.frames)
-    return Loaded(manifest.snapshot(frames), Receipt(short_digest(text), intact, drawn, None if damage else 0), damage)
+    receipt = Receipt(short_digest(text), intact, drawn, changes=None if damage or sheet == "absent" else 0)
+    return Loaded(manifest.snapshot(frames), receipt, damage)
 
 
 def _manifest_or_spare(folder: Path, text: bytes) -> tuple[Manifest, list[str]]:

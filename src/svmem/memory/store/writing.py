@@ -1,5 +1,6 @@
 """Writing a memory folder, so that a kill or a full disk at any point leaves the last good memory."""
 
+import math
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -26,8 +27,8 @@ from svmem.memory.store.layout import (
     SET_ASIDE,
     SPARE,
     Receipt,
+    frame_files,
     frame_path,
-    frame_paths,
     is_memory,
     read_frame,
     stamp,
@@ -74,7 +75,7 @@ def erase(folder: Path) -> None:
     with _saving(folder), claim(folder):
         for name in (SPARE, SET_ASIDE, MANIFEST):
             (folder / name).unlink(missing_ok=True)
-        _sweep(folder, keep=())
+        _sweep(folder, keep=(), intact=(), expired_before=math.inf)
         if sheet_condition(folder / CONTACT_SHEET) != "foreign":
             (folder / CONTACT_SHEET).unlink(missing_ok=True)
     (folder / LOCK).unlink(missing_ok=True)
@@ -119,7 +120,7 @@ def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Rece
         try:
             _write_if_changed(folder / SPARE, text, mode)
         finally:
-            _sweep(folder, paths, known.intact)
+            _sweep(folder, paths, known.intact, snapshot.position.now - (snapshot.settings.horizon or math.inf))
     return Receipt(short_digest(text), paths, drawn, snapshot.changes)
 
 
@@ -142,10 +143,10 @@ def _new_frames(snapshot: Snapshot, folder: Path, known: Receipt, mode: int) -> 
         raise
 
 
-def _sweep(folder: Path, keep: Collection[str], intact: Collection[str] = ()) -> None:
-    """Remove svmem's other frames, and what a killed save left."""
-    for path in frame_paths(folder):
-        if path not in keep and (path in intact or read_frame(folder, path)):
+def _sweep(folder: Path, keep: Collection[str], intact: Collection[str], expired_before: float) -> None:
+    """Remove svmem's other frames, and what a killed save left. A frame that was altered stays until it expires."""
+    for path, time in frame_files(folder).items():
+        if path not in keep and (time < expired_before or path in intact or read_frame(folder, path)):
             (folder / path).unlink()
     for place in (folder, folder / FRAMES):
         for partial in place.glob(f"{TEMPORARY_PREFIX}*"):
