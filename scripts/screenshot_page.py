@@ -21,7 +21,7 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     with server() as (_, client):
 
         def push(frame):
-            client.post("/streams/demo/frames", content=frame.jpeg, params={"time": frame.time})
+            client.post("/streams/demo/frames", content=frame.compress().data, params={"time": frame.time})
 
         Memory(1, "fifo").watch(video, until=130, on_frame=push)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
