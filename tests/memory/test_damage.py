@@ -105,10 +105,14 @@ def test_the_pictures_of_a_released_memory_outlive_its_only_manifest(tmp_path):
     assert (folder / "memory.json.damaged").read_text() == mistyped
 
 
-def test_another_programs_file_is_no_memory(tmp_path):
-    (tmp_path / "memory.json").write_text('{"notes": []}')
+@pytest.mark.parametrize("text", ['{"notes": []}', '{"format": "notes", "version": 2}'])
+def test_another_programs_file_is_no_memory(tmp_path, text):
+    (tmp_path / "memory.json").write_text(text)
     with pytest.raises(StoreError, match="not an svmem memory"):
         Memory.load(tmp_path)
+    with pytest.raises(StoreError):
+        Memory(4, "fifo").watch(PLAIN, until=1).save(tmp_path)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"memory.json": text}
 
 
 @pytest.mark.parametrize("damage", ["", "{", '{"format": "svmem-memory", "version": 1}'])

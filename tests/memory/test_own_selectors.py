@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cards import INPUTS, card
-from support.selectors import IMPORTABLE
+from support.faulty_selectors import IMPORTABLE
 
 from svmem import Memory, Selector
 
@@ -69,6 +69,6 @@ def test_a_selector_may_say_which_those_are():
     ("name", "said"), [("Raising", "selectors.py line 14 with ZeroDivisionError"), ("Unsavable", "Unsavable.note")]
 )
 def test_a_selectors_fault_is_one_line(svmem, name, said):
-    arguments = ["-k", 2, "-o", "out", "--selector", f"support.selectors:{name}"]
+    arguments = ["-k", 2, "-o", "out", "--selector", f"support.faulty_selectors:{name}"]
     (line,) = svmem("watch", INPUTS / "plain_2997.mp4", *arguments, env=IMPORTABLE, expect=1).stderr.splitlines()
     assert said in line

@@ -5,7 +5,7 @@ import time
 import pytest
 from support.cameras import wait_until
 from support.cards import INPUTS, card
-from support.selectors import IMPORTABLE
+from support.faulty_selectors import IMPORTABLE
 from support.serving import push, serving
 
 from svmem import Memory
@@ -45,7 +45,7 @@ def test_a_configured_stream_has_its_settings_again_after_it_was_deleted(tmp_pat
 
 
 def test_a_watcher_whose_selector_raises_has_failed(tmp_path):
-    arguments = ["--selector", "support.selectors:Raising", "-k", 2, "-o", tmp_path, f"clip={PLAIN}"]
+    arguments = ["--selector", "support.faulty_selectors:Raising", "-k", 2, "-o", tmp_path, f"clip={PLAIN}"]
     with serving(*arguments, env=IMPORTABLE) as client:
         wait_until(lambda: state(client, "clip")[0] not in ("connecting", "watching"))
         assert state(client, "clip") == ("failed", "degraded")
@@ -54,7 +54,7 @@ def test_a_watcher_whose_selector_raises_has_failed(tmp_path):
 
 
 def test_a_pushed_stream_has_failed_for_as_long_as_its_selector_raises():
-    with serving("--selector", "support.selectors:Raising", "-k", 1, env=IMPORTABLE) as client:
+    with serving("--selector", "support.faulty_selectors:Raising", "-k", 1, env=IMPORTABLE) as client:
         assert [push(client, "cam", 0).status_code for _ in range(2)] == [200, 400]
         assert state(client, "cam") == ("watching", "ok")
         refused = push(client, "cam", 1)
@@ -65,7 +65,7 @@ def test_a_pushed_stream_has_failed_for_as_long_as_its_selector_raises():
 
 
 def test_a_stream_that_cannot_be_saved_has_failed(tmp_path):
-    with serving("--selector", "support.selectors:Unsavable", "-o", tmp_path, env=IMPORTABLE) as client:
+    with serving("--selector", "support.faulty_selectors:Unsavable", "-o", tmp_path, env=IMPORTABLE) as client:
         push(client, "cam", 0)
         wait_until(lambda: state(client, "cam") == ("failed", "degraded"), 15)
         assert client.delete("/streams/cam").status_code == 204

@@ -79,11 +79,12 @@ def wait_for_port(port, process, seconds=180):
 def transformers_server(model):
     port = free_port()
     arguments = ["serve", model, "--host", "127.0.0.1", "--port", str(port), "--device", "cpu"]
-    with subprocess.Popen(
-        [sys.executable, Path(__file__).with_name("transformers_serve.py"), *arguments], start_new_session=True
-    ) as process:
+    # -P, or the script's neighbours would hide installed modules of the same names.
+    command = [sys.executable, "-P", Path(__file__).with_name("transformers_serve.py"), *arguments]
+    with subprocess.Popen(command, start_new_session=True) as process:
         try:
             wait_for_port(port, process)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
-            os.killpg(process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
