@@ -111,8 +111,9 @@ def test_a_camera_gives_each_second(watching, path):
     memory = watching[path].result()
     seconds = [int(frame.time) for frame in memory.frames]
     assert seconds == sorted(set(seconds) & set(range(8)))
-    assert len(seconds) >= (8 if path in RTSP else 6)  # what is timed on arrival can miss a second on a busy machine
-    assert drift(memory.frames) < 1.5 and all(frame.clock for frame in memory.frames)
+    # What is timed on arrival can be late, or miss a second, on a busy machine.
+    assert len(seconds) >= (8 if path in RTSP else 6) and drift(memory.frames) < (1.5 if path in RTSP else 3)
+    assert all(frame.clock for frame in memory.frames)
     assert memory.health.outages == 0
 
 

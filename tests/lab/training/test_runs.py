@@ -51,8 +51,10 @@ def test_the_full_sized_paper_preset_takes_a_real_step_of_each_stage(gates, tmp_
         "agent": {"preset": "paper", "encoder": "facebook/dinov2-base"},
         "data": {"validation_streams": 1, "min_seconds": 8},
         "cold_start": QUICK["cold_start"]
-        | {"teacher_encoder": "facebook/dinov2-small", "rounds": 1, "steps_per_round": 1, "batch_size": 4},
-        "grpo": [{"groups": 1, "group_size": 2, "capacity": 2, "epochs": 1, "trained_steps": 4, "daad": False}],
+        | {"teacher_encoder": "facebook/dinov2-small", "rounds": 1, "steps_per_round": 1, "batch_size": 4}
+        # A small step leaves the policy undecided. Rollouts that all end alike would give no update.
+        | {"learning_rate": 1e-6},
+        "grpo": [{"groups": 1, "group_size": 4, "capacity": 2, "epochs": 1, "trained_steps": 4, "daad": False}],
     }
     shutil.copy(INPUTS / "plain_2997.mp4", tmp_path / "a.mp4")
     (tmp_path / "q.csv").write_text("video,question,answer,evidence\na.mp4,What is the yellow number?,15,15\n")
