@@ -31,7 +31,7 @@ test:
 	$(BIN)/mypy
 	$(BIN)/python -m compileall -q src
 	$(PYTEST_ENV) $(BIN)/pytest -n 2 --dist loadfile
-	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 3 --dist loadfile
+	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 3 --dist loadfile -m "not long"
 
 test-install-newest:
 	scripts/install_without_torch.sh $(NEWEST) $(VENV)-newest

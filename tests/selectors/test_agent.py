@@ -43,6 +43,7 @@ def test_it_has_the_size_that_the_docs_state():
     assert sum(path.stat().st_size for path in PACKAGED.iterdir()) < 100_000
 
 
+@pytest.mark.long
 def test_after_100_000_frames_of_a_fixed_camera(fixed_camera):
     agent = create_selector("agent", 16)
     for _ in range(100):

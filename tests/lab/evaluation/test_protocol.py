@@ -58,6 +58,7 @@ def test_replay_holds_what_a_live_memory_holds(gates):
         assert record.frames == tuple(frame.time for frame in live.frames)
 
 
+@pytest.mark.long
 def test_recall_on_the_test_streams(footage):
     scenarios = Dataset(footage / "questions-test.jsonl", footage, Cache()).listed_scenarios(
         footage / "streams-test.jsonl"
