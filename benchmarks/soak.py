@@ -68,11 +68,13 @@ def main(footage, hours, fps):
     camera = Camera(moving_video(footage, 360, minutes=1, suffix="ts"), fps)
     threading.Thread(target=camera.serve_forever, daemon=True).start()
     source, by_hour = f"day=http://127.0.0.1:{camera.server_port}/", {}
-    with tempfile.TemporaryDirectory() as folder, server(source, "--fps", fps, "-o", folder) as (process, client):
+    options = ["--fps", fps, "--live"]  # at this pace it would pass for a file
+    with tempfile.TemporaryDirectory() as folder, server(source, *options, "-o", folder) as (process, client):
         watched, now = psutil.Process(process.pid), 0
         while now < hours * 3600:
             time.sleep(0.1)
             stream = client.get("/streams/day").json()
+            assert stream["state"] not in ("ended", "failed"), stream
             camera.taken, now = stream["seen"] + stream["dropped"], (stream["newest"] or {"time": 0})["time"]
             client.get("/streams/day/newest.jpg")
             if stream["state"] == "watching":

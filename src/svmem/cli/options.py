@@ -45,7 +45,7 @@ Questions = Annotated[
 ]
 Videos = Annotated[Path, typer.Option("--videos", metavar="DIR", help="The folder that holds the videos.")]
 Realtime = Annotated[bool, typer.Option("--realtime", help="Play a file at its own pace, as if it were live.")]
-Live = Annotated[bool, typer.Option("--live", help="The pipe comes from a camera: never fall behind it.")]
+Live = Annotated[bool, typer.Option("--live", help="The pipe or HTTP stream is a camera: never fall behind it.")]
 SourceTimeout = Annotated[
     float,
     typer.Option("--source-timeout", metavar="SECONDS", help="Reconnect to a source that is quiet for this long."),

@@ -38,7 +38,7 @@ class Source:
         trust_cert: str | os.PathLike[str] | None = None,
         wait: bool = False,
     ) -> None:
-        """`live` says that a pipe comes from a camera, and `realtime` plays a file at its own pace, as if it did.
+        """`live` says that a pipe or HTTP stream is a camera, and `realtime` plays a file at its own pace, like one.
 
         `trust_cert` is a file with the server's own certificate, or with its authority's. With `wait`, a URL or a
         webcam is first connected to when it is watched, and is tried until it answers.
