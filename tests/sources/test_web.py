@@ -105,12 +105,12 @@ def test_a_slow_recording_of_no_length_ends_where_it_said(tmp_path):
     assert len(server.requests) == 1
 
 
-@pytest.mark.filterwarnings("ignore::svmem.VideoWarning")
-@pytest.mark.parametrize("live", [False, True])
-def test_a_fast_stream_is_opened_again_only_if_it_is_said_to_be_live(tmp_path, live):
+def test_a_fast_stream_is_opened_again_only_if_it_is_said_to_be_live(tmp_path):
     with web_server({"/": file(write_video(tmp_path / "a.ts", cards(2)).read_bytes(), length=False)}) as server:
-        memory = Memory(64, "fifo").watch(Source(server.url, live=live), until=4)
-    assert (len(server.requests) > 1, memory.newest.clock is not None) == (live, live)
+        assert seconds_in(server.url, until=4) == [0, 1] and len(server.requests) == 1
+        with pytest.warns(VideoWarning, match="reconnecting"):
+            memory = Memory(64, "fifo").watch(Source(server.url, live=True), until=4)
+    assert len(server.requests) > 2 and memory.newest.clock
 
 
 def test_a_file_on_the_web_at_its_own_pace_is_played_once(tmp_path):
