@@ -66,7 +66,8 @@ def test_a_selector_may_say_which_those_are():
 
 
 @pytest.mark.parametrize(
-    ("name", "said"), [("Raising", "selectors.py line 14 with ZeroDivisionError"), ("Unsavable", "Unsavable.note")]
+    ("name", "said"),
+    [("Raising", "faulty_selectors.py line 14 with ZeroDivisionError"), ("Unsavable", "Unsavable.note")],
 )
 def test_a_selectors_fault_is_one_line(svmem, name, said):
     arguments = ["-k", 2, "-o", "out", "--selector", f"support.faulty_selectors:{name}"]
