@@ -17,13 +17,15 @@ from svmem.common.cache import Cache
 from svmem.lab.data.dataset import Dataset
 from svmem.lab.evaluation.run import narrow
 
-TRACKS = ("single", "playlist", "idle")
+CLIP_TRACKS = ("single", "playlist", "idle")
+TRACKS = (*CLIP_TRACKS, "lectures", "doors", "real")
 SVMEM = [sys.executable, "-m", "svmem"]
 
 
-def parser(description):
+def parser(description, folder="footage"):
+    """`folder` is "footage", or "tracks" for what scripts/gather_tracks.py makes."""
     options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    options.add_argument("footage", type=Path, help="the folder of clips and question files")
+    options.add_argument(folder, type=Path, help="the folder of clips and question files")
     return options
 
 

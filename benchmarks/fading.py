@@ -1,6 +1,6 @@
 """Weeks of real clips, replayed from cached features: what a fading memory still holds of the last hour.
 
-python -m benchmarks.fading FOOTAGE [--selectors agent,merge,coverage] [--days 14]
+python -m benchmarks.fading FOOTAGE [--selectors agent,distinct] [--days 14]
 """
 
 import dataclasses
@@ -54,7 +54,7 @@ def measure(name, questions, days, stride=1):
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--selectors", default="agent,merge,coverage")
+    options.add_argument("--selectors", default="agent")
     options.add_argument("--days", type=int, default=14)
     arguments = options.parse_args()
     for selector in arguments.selectors.split(","):

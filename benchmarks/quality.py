@@ -13,7 +13,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks import small_changes
-from benchmarks.common import TRACKS, dataset, parser
+from benchmarks.common import CLIP_TRACKS, dataset, parser
 from svmem import Memory
 from svmem.common.cache import Cache
 from svmem.lab.data.clip import Clip
@@ -33,7 +33,7 @@ def without_shortcuts():
     config = json.loads(model_file(DEFAULT_ENCODER, "config.json").read_bytes())
     with (
         patch("svmem.models.encoder._load", return_value=OpenVinoEncoder(DEFAULT_ENCODER, config, int8=False)),
-        patch("svmem.models.encoder.reuse.looks_the_same", return_value=False),
+        patch("svmem.memory.ingest.LONGEST_REUSE_SECONDS", 0),
     ):
         yield
 
@@ -47,7 +47,7 @@ def print_recall(footage, cache):
     means, clips = [], []
     for split in ("train", "test"):
         data = dataset(footage, split, cache)
-        scenarios = narrow(data.listed_scenarios(footage / f"streams-{split}.jsonl"), TRACKS, at_end=False)
+        scenarios = narrow(data.listed_scenarios(footage / f"streams-{split}.jsonl"), CLIP_TRACKS, at_end=False)
         results = summarise(evaluate(scenarios, Plan(("agent",), (16,))), ["agent"])
         print(f"  {split}:", ", ".join(f"{result['track']} {100 * result['recall']:.1f}" for result in results))
         means.append(100 * fmean(result["recall"] for result in results))

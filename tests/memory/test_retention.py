@@ -29,7 +29,7 @@ def test_a_hundred_kills_lose_nothing(tmp_path):
     assert not list(tmp_path.glob(".svmem-partial-*"))
 
 
-@pytest.mark.parametrize("name", ["agent", "merge", "coverage"])
+@pytest.mark.parametrize("name", ["agent", "distinct", "merge", "coverage"])
 def test_fading_holds_the_last_hour_finely_and_earlier_days_coarsely(name):
     times = range(0, 5 * 86400, 90)
     scenes, draws = random_observations(12, width=384), random.Random(0)
@@ -70,7 +70,10 @@ def test_nothing_older_than_the_horizon_is_held(name, gaps, fade):
         [],
     )
     for number, now in enumerate(np.cumsum(gaps).tolist()):
-        frame, before = Frame(now, StillPicture(np.full((2, 2, 3), 8 * number, np.uint8))), contents.frames
+        frame, before = (
+            Frame(now, StillPicture(np.full((2, 2, 3), (8 * number, 255 * (number % 2), 0), np.uint8))),
+            contents.frames,
+        )
         ingest([[contents.position.then(frame)]], contents, lambda: encoder, [steps.append])
         times = [frame.time for frame in contents.frames]
         assert times == sorted(contents.selector.times) and min(times) >= now - 12

@@ -39,7 +39,7 @@ def test_it_is_the_default_unless_another_encoder_is_named():
 
 
 def test_it_has_the_size_that_the_docs_state():
-    assert sum(array.size for array in load_agent(str(PACKAGED)).weights.values()) == 22_444
+    assert sum(array.size for array in load_agent(str(PACKAGED)).weights.values()) == 23_328
     assert sum(path.stat().st_size for path in PACKAGED.iterdir()) < 100_000
 
 

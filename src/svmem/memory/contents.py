@@ -119,7 +119,7 @@ class Contents:
         if self.newest and self.newest.time < oldest:
             self.newest = None
             self.changes += 1
-        if self.encoding and self.encoding.observation.time < oldest:
+        if self.encoding and self.encoding.encoded.time < oldest:
             self.encoding = None
             self.changes += 1
         self.selector.start_time = max(self.selector.start_time, min(oldest, self.selector.last_time))

@@ -13,6 +13,7 @@ from svmem.limits import MAX_CAPACITY
 from svmem.memory import store
 from svmem.memory.contents import Contents
 from svmem.memory.ingest import ingest
+from svmem.memory.migration import state_for
 from svmem.memory.settings import DEFAULT_CAPACITY, Settings
 from svmem.memory.snapshot import Snapshot
 from svmem.models.encoder import load_encoder
@@ -42,7 +43,7 @@ def reopen(
     reopened = reopen_selector(str(saved.settings.selector), selector, saved.settings.capacity)
     saved.settings.check_fits(wanted, f"the memory in {folder}")
     try:
-        reopened.restore(saved.state)
+        reopened.restore(state_for(reopened, saved))
     except KeyError as error:
         raise StoreError(f"{folder / store.MANIFEST} is damaged: its state lacks {error}") from None
     loaded.warn()

@@ -3,6 +3,7 @@
 from svmem.models.observation import Observation
 from svmem.selectors.base import Selector
 from svmem.selectors.coverage import Coverage
+from svmem.selectors.distinct import Distinct
 from svmem.selectors.fifo import Fifo
 from svmem.selectors.flash_vstream import FlashVStream
 from svmem.selectors.ma_lmm import MaLmm
@@ -13,6 +14,7 @@ from svmem.selectors.timechat_online import TimeChatOnline
 __all__ = ["RULES", "Observation", "Selector"]
 
 RULES: dict[str, type[Selector]] = {
+    "distinct": Distinct,
     "merge": Merge,
     "coverage": Coverage,
     "fifo": Fifo,

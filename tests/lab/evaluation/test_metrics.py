@@ -46,6 +46,13 @@ def test_intervals_resample_clips_not_questions():
     assert estimate({(video, "s", 1, "q"): 1 for video in "abcd"}) == (1, None)
 
 
+def test_a_few_long_videos_resample_their_questions():
+    mean, (low, high) = estimate(
+        {(video, "s", at, str(n)): n % 2 for video in "abc" for n in range(12) for at in (1, 2)}
+    )
+    assert mean == 0.5 and high - low == pytest.approx(1.96 * 2 * 0.5 / 6, abs=0.04)
+
+
 def test_leads_are_paired_and_seeds_averaged():
     records = []
     for number, video in enumerate("abcdefgh"):

@@ -200,3 +200,18 @@ def test_the_two_analyses(svmem, gates, tmp_path):
     assert (merge["text_share"], uniform["text_share"]) == (pytest.approx(1 / 3), 0)
     assert [uniform["by_novelty"][third]["recall"] for third in ("familiar", "unfamiliar")] == [0, 1]
     assert "likeness to the training questions" in (tmp_path / "out/report.html").read_text()
+
+
+def test_tracks_are_reported_apart_and_speech_is_no_frames_evidence(gates):
+    common = {"question": "What?", "answer": "So", "evidence": "30-32"}
+    rows = [
+        common | {"video": "a.mp4", "track": "Doors"},
+        common | {"video": "a.mp4", "kind": "Speech", "evidence": "0-69"},
+        common | {"video": "b.mp4"},
+    ]
+    results = summarise(
+        evaluate(scenarios_of(write_rows(gates.with_name("t.jsonl"), rows)), Plan(("fifo",), (4,))), ["fifo"]
+    )
+    assert [(result["track"], result["recall"]) for result in results] == [("doors", 0), ("single", 0)]
+    with pytest.raises(InputError, match=r"line 4.*its track is 'real', but its video's is 'doors'"):
+        scenarios_of(write_rows(gates.with_name("t.jsonl"), [*rows, common | {"video": "a.mp4", "track": "real"}]))

@@ -7,10 +7,13 @@ import pytest
 import torch
 from support.features import unit_vectors
 
+from svmem.lab.data.question import LabelledQuestion
+from svmem.lab.data.scores import letter_query
 from svmem.lab.training import daad, teachers
 from svmem.lab.training.cold_start import imitation_loss
 from svmem.lab.training.grpo import clipped_objective
 from svmem.lab.training.policy import log_probabilities
+from svmem.lab.training.reward import _query
 from svmem.selectors.agent.config import AgentConfig
 from svmem.selectors.agent.network import Scores, act, mix, weight_shapes
 from svmem.selectors.agent.paper_slots import PaperSlots
@@ -48,6 +51,18 @@ def test_equation_4():
 )
 def test_equation_5(diversity, spread, alpha):
     assert daad.discount(diversity, np.array([spread]), 40) == pytest.approx([alpha], abs=1e-6)
+
+
+@pytest.mark.parametrize("ratios", [np.linspace(0.5, 4, 40), np.geomspace(1, 1000, 40)])
+def test_a_fitted_lambda_discounts_a_quarter_on_any_scale(ratios):
+    alpha = daad.discount(1, 1 / ratios, daad.fitting_threshold(ratios.tolist()))
+    assert (alpha < 0.5).sum() == 10
+    assert daad.discount(1, np.array([1e-6, 0]), daad.fitting_threshold([1, 2])).tolist() == [1, 0]
+
+
+def test_the_letter_reward_scores_what_evaluation_scores():
+    question = LabelledQuestion("1", "", (), "Which?", "b", ("a", "b"), 1)
+    assert _query(question, "letter").answers == (letter_query(question).answers[1],) == ("Answer: B",)
 
 
 def test_equation_6_is_per_question_and_then_averaged():

@@ -1,15 +1,17 @@
+import itertools
 import json
 import shutil
 
 import numpy as np
 import pytest
 from support.cards import INPUTS
+from support.datasets import write_rows
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from svmem import InputError, Memory, ModelError, SvmemError
 from svmem.common.cache import Cache
 from svmem.lab.data.dataset import Dataset
-from svmem.lab.training import cold_start, grpo, stage
+from svmem.lab.training import branching, cold_start, grpo, stage
 from svmem.lab.training.policy import Policy
 from svmem.lab.training.recipe import SHIPPED, Recipe, read_recipe
 from svmem.lab.training.run import train
@@ -41,7 +43,7 @@ def test_smoke_goes_from_videos_to_a_selector(svmem, gates, tmp_path):
     svmem("train", gates, "--videos", gates.parent, "--recipe", "smoke", "-o", "out")
     assert weights(tmp_path / "out") != weights(tmp_path / "out/cold-start")
     logged = EventAccumulator(str(tmp_path / "out/grpo-1/log")).Reload().Tags()["scalars"]
-    assert {"reward", "alpha", "kl", "entropy", "keep_rate", "validation/recall"} <= set(logged)
+    assert {"reward", "alpha", "kl", "entropy", "keep_rate", "validation/reward"} <= set(logged)
     result = json.loads(svmem("watch", gates.parent / "a.mp4", "--selector", "out", "-k", 7, "--json").stdout)
     assert len(result["frames"]) == 7
 
@@ -89,6 +91,25 @@ def test_a_killed_run_resumes_exactly(gates, finished, tmp_path, monkeypatch, mo
     run(gates, tmp_path)
     assert weights(tmp_path) == weights(finished)
     assert len(made) == in_all  # only the broken step was done twice
+
+
+def test_branching_on_tracks_resumes_exactly(gates, tmp_path, monkeypatch):
+    rows = [json.loads(line) for line in gates.read_text().splitlines()]
+    questions = write_rows(gates.with_name("tracked.jsonl"), [row | {"track": "Gates"} for row in rows])
+    phase = {"reward": "recall", "branching": True, "capacity": 2, "trained_steps": 4, "groups": 200}
+    recipe = QUICK | {"agent": {"preset": "sensing"}, "grpo": [phase | {"imagined": {"gates": 0.5}}]}
+    *_, summary = run(questions, tmp_path / "whole", recipe)
+    assert summary["groups"] == 288 and weights(tmp_path / "whole") != weights(tmp_path / "whole/cold-start")
+
+    real, rounds = branching.train_round, itertools.count()
+    monkeypatch.setattr(stage, "_SECONDS_BETWEEN_SAVES", 1e-9)
+    monkeypatch.setattr(branching, "train_round", lambda *given: 1 / 0 if next(rounds) == 1 else real(*given))
+    with pytest.raises(ZeroDivisionError):
+        run(questions, tmp_path / "broken", recipe)
+    run(questions, tmp_path / "broken", recipe)
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
+    run(questions, tmp_path / "labelled", recipe | {"grpo": [phase]})
+    assert weights(tmp_path / "labelled") != weights(tmp_path / "whole")
 
 
 def test_stages_run_alone(gates, finished, tmp_path):
@@ -159,6 +180,7 @@ def test_shipped_recipes_are_valid(name):
         ('[agent]\npreset = "paper"\nwdith = 3', "agent.wdith"),
         ('[agent]\npreset = "paper"\nwidth = 50', "multiple of heads"),
         ('[agent]\npreset = "paper"\n[grpo]\ngroup_size = 1', "grpo.0.group_size"),
+        ('[agent]\npreset = "sensing"\n[grpo]\nbranching = true', 'branching needs reward = "recall"'),
     ],
 )
 def test_bad_recipes(tmp_path, text, cause):

@@ -14,7 +14,7 @@ from svmem.lab.data.clip import Clip
 from svmem.lab.data.formats import gather_questions
 from svmem.lab.data.preparation import check_readable, measure
 from svmem.lab.data.problems import Problems
-from svmem.lab.data.question import LabelledQuestion
+from svmem.lab.data.question import LabelledQuestion, track_of
 from svmem.lab.data.rows import Row, read_rows
 from svmem.lab.data.scenario import Ask, Scenario
 from svmem.lab.workers import IN_PROCESS, Workers
@@ -48,6 +48,10 @@ class Dataset:
         timed = [
             clip for clip, asked in self.questions.items() if any(q.evidence or q.ask_at is not None for q in asked)
         ]
+        for asked in self.questions.values():
+            track = track_of(asked)
+            for question in (question for question in asked if question.track not in (None, track)):
+                problems.add(question.place, f"its track is {question.track!r}, but its video's is {track!r}")
         unreadable = measure(timed, workers)
         for clip in timed:
             for question in self.questions[clip]:
@@ -65,7 +69,7 @@ class Dataset:
         return [
             Scenario(
                 self.name_of(clip),
-                "single",
+                track_of(questions) or "single",
                 [clip],
                 [Ask(question.ask_at or clip.length, question, clip, question.evidence) for question in questions],
             )

@@ -21,7 +21,7 @@ from svmem.lab.data.rows import Row, read_rows
 
 Reader = Callable[[Row], Iterator[LabelledQuestion]]
 
-_OWN_FIELDS = {"id", "video", "question", "answer", "options", "ask_at", "ask_time", "evidence", "kind"}
+_OWN_FIELDS = {"id", "video", "question", "answer", "options", "ask_at", "ask_time", "evidence", "kind", "track"}
 _OPTION_COLUMN = re.compile(r"(?:option_?)?([a-z])|option_?(\d+)")
 _VIDEO_MME_PROMPT = (
     "Select the best answer to the following multiple-choice question based on the video. Respond with only "
@@ -87,9 +87,12 @@ def _own(row: Row) -> Iterator[LabelledQuestion]:
     options = fields.as_options(fields.as_list(row.get("options", [value for _, value in columns])))
     answer = fields.as_text(row["answer"])
     ask_at = row.get("ask_at", row.get("ask_time"))
+    evidence = fields.as_evidence(row.get("evidence", []))
     common = {
         "ask_at": None if ask_at is None else fields.as_seconds(ask_at),
-        "evidence": fields.as_evidence(row.get("evidence", [])),
+        # No frame holds what was said.
+        "evidence": () if fields.as_text(row.get("kind", "any")).casefold() == "speech" else evidence,
+        "track": fields.as_text(row["track"]).casefold() if row.get("track") is not None else None,
     }
     name, video = row.get("id", row.number), (fields.as_text(row["video"]),)
     right = fields.option_by_text(answer, options) if len(options) > 1 else None

@@ -1,5 +1,6 @@
 """A question about a video."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from string import ascii_uppercase
 
@@ -27,6 +28,8 @@ class LabelledQuestion:
     """The memory has seen what came before this time. None is the end of the video."""
     evidence: Evidence = ()
     kind: str | None = None
+    track: str | None = None
+    """The sort of video that it is on. Such a video is a stream by itself, and is reported with its like."""
     template: str | None = None
     """A benchmark's own wording around `{question}` and `{options}`."""
 
@@ -44,3 +47,8 @@ class LabelledQuestion:
         options = "\n".join(f"{letter}. {option}" for letter, option in zip(self.letters, self.options, strict=False))
         template = self.template or (CHOICE_PROMPT if self.options else "{question}")
         return template.format(question=self.text, options=options)
+
+
+def track_of(questions: Iterable[LabelledQuestion]) -> str | None:
+    """Of the video that they are on. One of them is enough to name it."""
+    return next((question.track for question in questions if question.track), None)

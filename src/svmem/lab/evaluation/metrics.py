@@ -19,7 +19,7 @@ Outcomes = dict[tuple[str, str, float, str], float]
 
 METRICS = {"recall": "held", "accuracy": "correct", "text_share": "text_share"}
 COUNTS = ("unparsed", "cut", "unanswered")
-FEWEST_CLIPS = 5
+FEWEST_CLIPS, FEWEST_QUESTIONS = 5, 20
 _RESAMPLES = 4000
 
 
@@ -44,18 +44,20 @@ def estimate(*tracks: Outcomes) -> tuple[float, list[float] | None]:
     """The mean of the tracks' means, and its 95% interval.
 
     Questions on a clip rise and fall together, and streams share clips, so whole clips are resampled. A few
-    clips often all agree, which would give a falsely narrow interval, so they get none.
+    clips often all agree, which would give a falsely narrow interval, so there the questions are.
     """
-    clips = {video: number for number, video in enumerate(sorted({ask[0] for track in tracks for ask in track}))}
-    sums, counts = np.zeros((2, len(clips), len(tracks)))
+    by_question = [len({video for video, *_ in track}) < FEWEST_CLIPS for track in tracks]
+    drawn = [[(ask[0], ask[3] if few else "") for ask in track] for track, few in zip(tracks, by_question, strict=True)]
+    units = {unit: number for number, unit in enumerate(sorted(set().union(*drawn)))}
+    sums, counts = np.zeros((2, len(units), len(tracks)))
     for column, track in enumerate(tracks):
-        for (video, *_), value in track.items():
-            sums[clips[video], column] += value
-            counts[clips[video], column] += 1
+        for unit, value in zip(drawn[column], track.values(), strict=True):
+            sums[units[unit], column] += value
+            counts[units[unit], column] += 1
     mean = float((sums.sum(axis=0) / counts.sum(axis=0)).mean())
-    if len(clips) < FEWEST_CLIPS:
+    if all(by_question) and len(units) < FEWEST_QUESTIONS:
         return mean, None
-    draws = np.random.default_rng(0).multinomial(len(clips), [1 / len(clips)] * len(clips), _RESAMPLES)
+    draws = np.random.default_rng(0).multinomial(len(units), [1 / len(units)] * len(units), _RESAMPLES)
     draws = draws[(draws @ counts).all(axis=1)]
     return mean, np.percentile((draws @ sums / (draws @ counts)).mean(axis=1), [2.5, 97.5]).tolist()
 

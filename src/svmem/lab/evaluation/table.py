@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from svmem.lab.evaluation.metrics import COUNTS, FEWEST_CLIPS, METRICS, Result
+from svmem.lab.evaluation.metrics import COUNTS, FEWEST_CLIPS, FEWEST_QUESTIONS, METRICS, Result
 from svmem.lab.evaluation.plan import BASELINE
 from svmem.lab.evaluation.replay import GROUPS
 
@@ -40,7 +40,10 @@ def tables(results: Sequence[Result]) -> list[Table]:
 def footnote(results: Sequence[Result]) -> str:
     notes = [f"In percent. A lead is in points over {BASELINE}, with its paired 95% interval over source clips."]
     if any(result["clips"] < FEWEST_CLIPS for result in results):
-        notes.append(f"Fewer than {FEWEST_CLIPS} clips give no interval, and a lead on so few may be chance.")
+        notes.append(
+            f"With fewer than {FEWEST_CLIPS} clips it is over questions, and says nothing of other videos; "
+            f"fewer than {FEWEST_QUESTIONS} questions give no interval."
+        )
     notes += [note for name, note in _SELECTOR_NOTES.items() if any(result["selector"] == name for result in results)]
     return " ".join(notes)
 

@@ -2,10 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean, median
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,8 +16,8 @@ from svmem.lab.training.material import Material
 from svmem.lab.training.policy import Policy
 from svmem.lab.training.rollout import play
 from svmem.lab.training.stage import Stage
+from svmem.lab.training.states import Draw, States, batches
 from svmem.lab.training.teachers import (
-    Labels,
     RelevanceAndNovelty,
     Teacher,
     calibrated_threshold,
@@ -29,18 +28,9 @@ from svmem.lab.training.validation import Validation
 from svmem.models.observation import Observation
 from svmem.selectors.agent.network import Scores, act
 from svmem.selectors.agent.presets import SLOTS
-from svmem.selectors.agent.slots import Rows, Tokens
+from svmem.selectors.agent.slots import Mask, Rows
 
 _CALIBRATION_STREAMS = 12
-
-
-class Examples(NamedTuple):
-    """States with the same K."""
-
-    semantic: Tokens
-    temporal: Tokens
-    semantic_labels: Labels
-    temporal_labels: Labels
 
 
 def train_cold_start(material: Material, folder: Path) -> None:
@@ -59,11 +49,12 @@ def train_cold_start(material: Material, folder: Path) -> None:
             done = (round_ - 1 + step / settings.steps_per_round) / settings.rounds
             stage.optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 + math.cos(math.pi * done)) / 2
             losses.append(imitate(stage.policy, stage.optimiser, batch))
-        stage.log({name: fmean(loss[name] for loss in losses) for name in losses[0]})
+        stage.log({name: fmean(loss[name] for loss in losses) for name in (losses[0] if losses else ())})
 
     with activity("Tuning the mixing weights"):
-        validation = _tune_mixing(stage.policy, settings.mixing_weights, material.validation)
-    stage.finish(stage.policy, {"stage": folder.name, material.validation.metric: validation})
+        validation = material.validation_for(None)
+        score = _tune_mixing(stage.policy, settings.mixing_weights, validation)
+    stage.finish(stage.policy, {"stage": folder.name, validation.metric: score})
 
 
 def collect(
@@ -73,34 +64,31 @@ def collect(
     capacity: int,
     states: int,
     random: np.random.Generator,
-) -> Examples:
+) -> States:
     """Four memories play the stream, led by each teacher, the greedy agent and the sampling agent.
 
     Every video gives the temporal teacher the same trajectory, so cloning it alone would drift.
     Steps are drawn evenly in log t, as late ones are nearly all "discard".
     """
-    steps = np.arange(capacity, len(observations))
-    chances = 1 / steps / (1 / steps).sum()
-    recorded = set(random.choice(steps, min(states, len(steps)), replace=False, p=chances).tolist())
     slots = SLOTS[policy.config.preset](policy.config, capacity)
     slots.branch(4)
-    examples = []
+    draw = Draw(states, random)
 
-    def decide(number: int) -> Rows:
+    def decide(_: int, free: Mask) -> Rows:
         tokens = slots.tokens()
         semantic_labels, temporal_labels = teacher(slots), coverage_labels(slots)
-        if number in recorded:
-            examples.append(Examples(*tokens, semantic_labels, temporal_labels))
+        example = (*tokens, semantic_labels, temporal_labels)
+        draw.offer(tuple(array[free] for array in example), 1 / (capacity + draw.offered))
         scores = policy(*tokens)
         return np.array(
             [semantic_labels[0].argmax(), temporal_labels[1].argmax(), act(scores)[2], act(scores, random)[3]]
         )
 
     play(slots, observations, decide)
-    return Examples(*map(np.concatenate, zip(*examples, strict=True)))
+    return draw.states()
 
 
-def imitate(policy: Policy, optimiser: torch.optim.Optimizer, batch: Examples) -> dict[str, float]:
+def imitate(policy: Policy, optimiser: torch.optim.Optimizer, batch: States) -> dict[str, float]:
     """One step of the optimiser."""
     semantic, temporal, semantic_labels, temporal_labels = map(policy.tensor, batch)
     semantic_scores, temporal_scores = policy.network.branches(semantic, temporal)
@@ -120,20 +108,8 @@ def imitation_loss(scores: Scores, labels: torch.Tensor) -> torch.Tensor:
     return functional.binary_cross_entropy_with_logits(scores.discard, discard_labels) + slot_loss
 
 
-def batches(examples: Sequence[Examples], count: int, size: int, random: np.random.Generator) -> Iterator[Examples]:
-    """Each batch mixes the streams that have the same K."""
-    pools: dict[int, list[Examples]] = {}
-    for scenario in examples:
-        pools.setdefault(scenario.temporal.shape[1], []).append(scenario)
-    joined = {key: list(map(np.concatenate, zip(*pool, strict=True))) for key, pool in pools.items()}
-    for _ in range(count):
-        arrays = joined[examples[int(random.integers(len(examples)))].temporal.shape[1]]
-        rows = random.integers(len(arrays[0]), size=size)
-        yield Examples(*(array[rows] for array in arrays))
-
-
 def _semantic_teachers(material: Material) -> Callable[[Episode], Teacher]:
-    if material.config.preset == "compact":
+    if material.config.preset != "paper":
         return lambda episode: merge_labels
     settings, encoder = material.recipe.cold_start, material.teacher_encoder
     sample = [episode.observations(encoder) for episode in material.episodes.fixed_set(_CALIBRATION_STREAMS)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from svmem.errors import InputError
 from svmem.lab.data.clip import Clip
-from svmem.lab.data.question import LabelledQuestion
+from svmem.lab.data.question import LabelledQuestion, track_of
 from svmem.lab.data.scenario import Ask, Scenario
 from svmem.lab.training.recipe import Data
 from svmem.models.encoder import Encoder
@@ -17,6 +17,7 @@ Questions = Mapping[Clip, Sequence[LabelledQuestion]]
 
 _EARLIEST_END = 0.6
 _CLIPS_CUT_INTO_IDLE = 5
+_TRACK = "track "
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,12 @@ class Episodes:
     def __init__(self, questions: Questions, settings: Data) -> None:
         self.questions = questions
         self._settings = settings
-        self._clips = list(questions)
+        by_track, named = _by_track(questions), {name.casefold(): share for name, share in settings.tracks.items()}
+        self._clips, self._tracks = by_track.pop(None, []), by_track
         self._long = [clip for clip in self._clips if clip.length >= settings.min_seconds]
         shares = {"single": settings.single * bool(self._long), "joined": settings.joined, "idle": settings.idle}
-        self.shares = {kind: share for kind, share in shares.items() if share}
+        tracks = {_TRACK + str(track): named.get(str(track), 1) for track in by_track}
+        self.shares = {kind: share for kind, share in ((shares if self._clips else {}) | tracks).items() if share}
         if not self.shares:
             raise InputError(
                 f"no video lasts {settings.min_seconds} s; lower data.min_seconds, or join short ones with data.joined"
@@ -60,8 +63,11 @@ class Episodes:
             clips = [self._long[random.integers(len(self._long))]]
         elif kind == "joined":
             clips = self._joined(random)
-        else:
+        elif kind == "idle":
             clips, background = self._idle(random)
+        else:
+            videos = self._tracks[kind.removeprefix(_TRACK)]
+            clips = [videos[random.integers(len(videos))]]
         scenario = Scenario(kind, kind, clips)
         asked = [clip for clip in dict.fromkeys(clips) if clip is not background] or clips[:1]
 
@@ -69,7 +75,7 @@ class Episodes:
         for end in (min(early, scenario.length), np.inf):
             if asks := [ask for clip in asked for ask in scenario.asks_at(end, clip, self.questions[clip])]:
                 break
-        return Episode(kind, scenario, end, asks)
+        return Episode(kind.removeprefix(_TRACK), scenario, end, asks)
 
     def _joined(self, random: np.random.Generator) -> list[Clip]:
         wanted = max(self._settings.min_seconds, self._settings.joined_seconds * random.uniform(0.5, 1.5))
@@ -93,14 +99,21 @@ class Episodes:
 def usable(questions: Questions, settings: Sequence[Data]) -> Questions:
     """Without the short videos, unless streams are built from them."""
     shortest = min(0 if data.joined or data.idle else data.min_seconds for data in settings)
-    kept = (clip for clip in questions if clip.length >= shortest)
+    kept = (clip for clip in questions if clip.length >= shortest or track_of(questions[clip]))
     limit = settings[0].most_videos or len(questions)
     return {clip: questions[clip] for _, clip in zip(range(limit), kept, strict=False)}
 
 
 def split(questions: Questions, settings: Data) -> tuple[Questions, Questions]:
-    """Training and validation videos. Each fold takes every n-th by length, so that it gets some long ones."""
-    by_length = sorted(questions, key=lambda clip: (-clip.length, clip.path.name))
+    """Training and validation videos. Each fold takes every n-th by track and length, so that it gets some of each."""
+    by_length = sorted(questions, key=lambda clip: (track_of(questions[clip]) or "", -clip.length, clip.path.name))
     held_out = set(by_length[settings.folds - 1 - settings.validation_fold :: settings.folds] or by_length[-1:])
     training = {clip: asked for clip, asked in questions.items() if clip not in held_out}
     return training or questions, {clip: asked for clip, asked in questions.items() if clip in held_out}
+
+
+def _by_track(questions: Questions) -> dict[str | None, list[Clip]]:
+    tracks: dict[str | None, list[Clip]] = {}
+    for clip, asked in questions.items():
+        tracks.setdefault(track_of(asked), []).append(clip)
+    return tracks

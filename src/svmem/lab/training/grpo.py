@@ -1,30 +1,21 @@
-"""Stage 2, from top to bottom: draw a stream, roll out a group, reward it, discount it, and update."""
+"""The paper's GRPO on one stream: roll out a group, reward it, discount it, and update."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from statistics import fmean, median
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from svmem.errors import SvmemError
 from svmem.lab.training import daad
-from svmem.lab.training.material import Material
 from svmem.lab.training.policy import Policy, log_probabilities
 from svmem.lab.training.recipe import Grpo
-from svmem.lab.training.reward import create_reward
 from svmem.lab.training.rollout import Move, roll_out
-from svmem.lab.training.stage import Stage
 from svmem.models.observation import Observation
 
 # Summed over a stream's steps and divided by this. Dividing by the length would favour short streams.
 _STEPS_PER_UNIT_LOSS = 100
 _ACTIVATIONS_PER_PASS = 1 << 26
-_DAAD_WINDOW = 30
-_SHUT_ALPHA, _SHUT_SHARE = 0.05, 0.95
 
 
 @dataclass(frozen=True)
@@ -33,43 +24,8 @@ class Group:
     spread: NDArray[np.float64]
     alpha: NDArray[np.float64]
     """Both for each question."""
-    ratio: float | None
-    """The least D_Jac / std(R) among the questions; None if the group was skipped as either was 0."""
-
-
-def train_phase(material: Material, folder: Path, number: int, start: Policy, reference: Policy) -> None:
-    """The recipe's phase of that number, counted from 1. `reference` is what the KL term holds the policy near."""
-    settings, validation = material.recipe.grpo[number - 1], material.validation
-    episodes, reward = material.episodes_for(settings), create_reward(settings, material.device, material.workers)
-    stage = Stage(folder, start, settings.learning_rate, [material.recipe.seed, number])
-    if settings.must_improve and stage.notes["step"] == 0:
-        stage.offer(validation(start))
-
-    trained: list[list[float]] = stage.notes.setdefault("trained", [])
-    for step, random in stage.steps(settings.groups, "group"):
-        episode, observations = material.draw(episodes, settings.capacity, random)
-        asks = [episode.asks[index] for index in random.permutation(len(episode.asks))[: settings.questions]]
-        reward_of = partial(reward, episode.scenario, asks)
-        group = train_group(stage.policy, reference, stage.optimiser, observations, reward_of, settings, random)
-
-        stage.log(group.measures)
-        if group.ratio is not None:
-            trained.append([group.measures["alpha"], float(group.alpha.max()), group.ratio])
-        if len(trained) >= _DAAD_WINDOW or (trained and step == settings.groups):
-            _check_daad_is_open(trained[-_DAAD_WINDOW:], settings)
-        if step % settings.validate_every == 0 or step == settings.groups:
-            stage.offer(score := validation(stage.policy))
-            stage.log({f"validation/{validation.metric}": score})
-
-    summary = {
-        "stage": folder.name,
-        validation.metric: stage.notes["validation"],
-        "chosen_group": stage.notes["chosen_step"],
-        "groups": settings.groups,
-        "skipped_groups": settings.groups - len(trained),
-        "mean_alpha": fmean([alpha for alpha, *_ in trained] or [0]),
-    }
-    stage.finish(stage.best(), summary)
+    ratios: list[float]
+    """D_Jac / std(R) of the questions whose rewards differ. With none, the group was skipped."""
 
 
 def train_group(
@@ -80,8 +36,9 @@ def train_group(
     reward: Callable[[NDArray[np.float64]], NDArray[np.float64]],
     settings: Grpo,
     random: np.random.Generator,
+    threshold: float,
 ) -> Group:
-    """`reward` turns final memories (rollouts, K) into rewards (rollouts, questions)."""
+    """`reward` turns final memories (rollouts, K) into rewards (rollouts, questions). `threshold` is lambda."""
     explored = range(settings.capacity, len(observations))
     if settings.explored_steps and len(explored) > settings.explored_steps:
         start = int(random.integers(len(explored) - settings.explored_steps + 1))
@@ -91,15 +48,16 @@ def train_group(
 
     rewards = reward(rollouts.times)
     diversity, spread = daad.jaccard_diversity(rollouts.times), daad.reward_spread(rewards)
-    alpha = daad.discount(diversity, spread, settings.daad_lambda) if settings.daad else np.ones(len(spread))
+    alpha = daad.discount(diversity, spread, threshold) if settings.daad else np.ones(len(spread))
     measures = {"reward": float(rewards.mean()), "keep_rate": rollouts.keep_rate, "diversity": diversity}
-    if diversity == 0 or not spread.any():
-        return Group(measures, spread, alpha, None)
+    if diversity == 0 or not spread.any() or not rollouts.steps:
+        return Group(measures, spread, alpha, [])
 
     advantages = daad.advantages(rewards, alpha)
-    weight = len(explored) / _STEPS_PER_UNIT_LOSS
+    weight = len(explored) / _STEPS_PER_UNIT_LOSS * len(rollouts.steps) / len(recorded)
     measures |= _update(policy, reference, optimiser, rollouts.steps, advantages, weight, settings)
-    return Group(measures | {"alpha": float(alpha.mean())}, spread, alpha, diversity / float(spread.max()))
+    measures["alpha"] = float(alpha[spread > 0].mean())
+    return Group(measures, spread, alpha, (diversity / spread[spread > 0]).tolist())
 
 
 def _update(
@@ -120,7 +78,7 @@ def _update(
         totals = torch.zeros(2)
         for number, chunk in enumerate(chunks):
             semantic, temporal, dropped = (
-                policy.tensor(np.concatenate([getattr(step, name) for step in chunk]))
+                policy.tensor(np.concatenate([getattr(step, name)[step.free] for step in chunk]))
                 for name in ("semantic", "temporal", "dropped")
             )
             now = log_probabilities(policy.network(semantic, temporal))
@@ -129,9 +87,10 @@ def _update(
                     fixed[number] = now.detach(), log_probabilities(reference.network(semantic, temporal))
             sampled, anchor = fixed[number]
             ratio = (now - sampled).gather(1, dropped[:, None])[:, 0].exp()
-            advantage = policy.tensor(advantages.astype(np.float32)).repeat(len(chunk))
+            advantage = policy.tensor(np.concatenate([advantages[step.free] for step in chunk], dtype=np.float32))
             kl, entropy = (now.exp() * (now - anchor)).sum(), -(now.exp() * now).sum()
-            loss = settings.kl_weight * kl - clipped_objective(ratio, advantage, settings.clip).sum()
+            gain = clipped_objective(ratio, advantage, settings.clip).sum()
+            loss = settings.kl_weight * kl - settings.entropy_weight * entropy - gain
             (loss * weight / states).backward()
             totals += torch.stack([kl, entropy]).detach().cpu() / states
         policy.update(optimiser)
@@ -140,13 +99,3 @@ def _update(
 
 def clipped_objective(ratio: torch.Tensor, advantage: torch.Tensor, clip: float) -> torch.Tensor:
     return torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
-
-
-def _check_daad_is_open(recent: Sequence[Sequence[float]], settings: Grpo) -> None:
-    shut = sum(widest < _SHUT_ALPHA for _, widest, _ in recent)
-    if shut >= _SHUT_SHARE * len(recent):
-        raise SvmemError(
-            f"DAAD shut {shut} of the last {len(recent)} groups, so nothing is being learned: different frames earn "
-            f"nearly the same reward. D_Jac / std(R) is typically {median(ratio for *_, ratio in recent):.3g}, and "
-            f"daad_lambda is {settings.daad_lambda:g}. Raise it, set daad = false, or use a larger model"
-        )

@@ -8,7 +8,7 @@ from svmem.errors import InputError, SvmemError
 from svmem.lab.data.preparation import cache_features, check_readable
 from svmem.lab.training.episodes import Episode, Episodes, Questions, split, usable
 from svmem.lab.training.recipe import Grpo, Recipe
-from svmem.lab.training.reward import create_reward
+from svmem.lab.training.reward import create_reward, recall_reward
 from svmem.lab.training.validation import Validation
 from svmem.lab.workers import Workers
 from svmem.models.encoder import Encoder, load_encoder
@@ -54,14 +54,17 @@ class Material:
                     "features differ; train on nodes of one kind"
                 )
 
-    @cached_property
-    def validation(self) -> Validation:
-        data, phases = self.recipe.data, self.recipe.grpo
+    def validation_for(self, phase: Grpo | None) -> Validation:
+        """A phase is judged as it is trained: on its streams, at its K, by its reward. The cold start is by recall."""
+        data, phases = (phase and phase.data) or self.recipe.data, self.recipe.grpo
         # A few held-out videos may all be short, and are then judged as they are.
         shortest = min(data.min_seconds, max(clip.length for clip in self._held_out))
         episodes = Episodes(self._held_out, data.model_copy(update={"min_seconds": shortest}))
-        fallback = create_reward(phases[-1], self.device, self.workers) if phases else None
-        return Validation(episodes.fixed_set(data.validation_streams), self.encoder, _VALIDATION_CAPACITY, fallback)
+        streams = episodes.fixed_set(data.validation_streams)
+        has_evidence = any(ask.evidence for episode in streams for ask in episode.asks)
+        judged_as = phase or (phases[-1] if phases and not has_evidence else None)
+        reward = create_reward(judged_as, self.device, self.workers) if judged_as else recall_reward
+        return Validation(streams, self.encoder, phase.capacity if phase else _VALIDATION_CAPACITY, reward)
 
     def episodes_for(self, phase: Grpo) -> Episodes:
         questions = self._training

@@ -34,6 +34,8 @@ class Data(_Table, frozen=True):
     """How often a stream is one unedited video, against the next two."""
     joined: NonNegativeFloat = 0
     idle: NonNegativeFloat = 0
+    tracks: dict[str, NonNegativeFloat] = {}
+    """Likewise for the videos of each track. One that is not named has 1."""
     joined_seconds: PositiveInt = 600
     idle_seconds: PositiveInt = 900
     most_videos: PositiveInt | None = None
@@ -43,8 +45,8 @@ class Data(_Table, frozen=True):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not self.single + self.joined + self.idle:
-            raise ValueError("one of single, joined and idle must be above 0")
+        if not self.single + self.joined + self.idle + sum(self.tracks.values()):
+            raise ValueError("one of single, joined, idle and tracks must be above 0")
         if self.validation_fold >= self.folds:
             raise ValueError("validation_fold must be below folds")
         return self
@@ -67,21 +69,32 @@ class Grpo(_Table, frozen=True):
     reward: Literal["vlm", "recall"] = "vlm"
     model: str = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
     answer: Literal["words", "letter"] = "words"
+    branching: bool = False
+    imagined: dict[str, Share] = {}
+    """For each kind of stream, the share of a branch's reward that comes from imagined questions."""
     groups: PositiveInt = 200
     group_size: Annotated[int, Field(ge=2, le=1024)] = 32
     questions: PositiveInt = 4
     capacity: Capacity = 16
     daad: bool = True
-    daad_lambda: float = 40
+    daad_lambda: float | None = None
+    """If it is not given, it follows the reward's own scale."""
     learning_rate: PositiveFloat = 1e-4
     clip: PositiveFloat = 0.2
     kl_weight: NonNegativeFloat = 0.01
+    entropy_weight: NonNegativeFloat = 0
     epochs: PositiveInt = 2
     trained_steps: PositiveInt = 128
     explored_steps: PositiveInt | None = None
     validate_every: PositiveInt = 25
     must_improve: bool = False
     data: Data | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.branching and self.reward != "recall":
+            raise ValueError('branching needs reward = "recall"')
+        return self
 
 
 class Recipe(_Table, frozen=True):
@@ -94,8 +107,8 @@ class Recipe(_Table, frozen=True):
 
     @model_validator(mode="after")
     def _teacher_fits(self) -> Self:
-        if self.agent.preset == "compact" and self.cold_start.teacher_encoder:
-            raise ValueError("the compact preset's teacher works on the agent's own features; drop teacher_encoder")
+        if self.agent.preset != "paper" and self.cold_start.teacher_encoder:
+            raise ValueError("only the paper preset's teacher has an encoder of its own; drop teacher_encoder")
         return self
 
 

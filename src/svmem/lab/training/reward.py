@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.scenario import Ask, Scenario
-from svmem.lab.data.scores import CachedModel
+from svmem.lab.data.scores import CachedModel, letter_query
 from svmem.lab.training.recipe import Grpo
 from svmem.lab.workers import Workers
 from svmem.models.vlm import load_model
@@ -70,5 +70,5 @@ def _score(
 
 def _query(question: LabelledQuestion, form: str) -> Query:
     if form == "letter" and question.right_option is not None:
-        return Query(question.prompt, (question.letters[question.right_option],))
+        return Query(question.prompt, (letter_query(question).answers[question.right_option],))
     return Query(question.text, (question.answer,))

@@ -10,7 +10,7 @@ from svmem.lab.training.policy import Policy
 from svmem.models.observation import Observation
 from svmem.selectors.agent.network import act
 from svmem.selectors.agent.presets import SLOTS
-from svmem.selectors.agent.slots import Rows, Slots, Tokens
+from svmem.selectors.agent.slots import Mask, Rows, Slots, Tokens
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Move:
     semantic: Tokens
     temporal: Tokens
     dropped: Rows
+    free: Mask
+    """The memories in which that was the policy's choice."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,15 @@ class Rollouts:
     keep_rate: float
 
 
-def play(slots: Slots, observations: Sequence[Observation], decide: Callable[[int], Rows]) -> None:
-    """`decide` is given the number of each frame that finds the memory full."""
-    for number, observation in enumerate(observations):
+def play(
+    slots: Slots, observations: Sequence[Observation], decide: Callable[[int, Mask], Rows], first: int = 0
+) -> None:
+    """`decide` is given the number of each frame that leaves a choice, and the memories in which it does."""
+    for number, observation in enumerate(observations, first):
         if slots.seat(observation) == slots.capacity:
-            slots.drop(decide(number))
+            slots.weigh()
+            free = (forced := slots.forced()) < 0
+            slots.drop(np.where(free, decide(number, free), forced) if free.any() else forced)
 
 
 def roll_out(
@@ -53,19 +59,17 @@ def roll_out(
     steps: list[Move] = []
     keeps = 0.0
 
-    def decide(number: int) -> Rows:
+    def decide(number: int, free: Mask) -> Rows:
         nonlocal keeps
-        if number in explored and len(slots.times) < count:
-            slots.branch(count)
         tokens = slots.tokens()
         dropped = act(policy(*tokens), random if number in explored else None)
         if number in recorded:
-            steps.append(Move(*tokens, dropped))
-        keeps += np.count_nonzero(dropped != capacity) / len(dropped)
+            steps.append(Move(*tokens, dropped, free))
+        keeps += np.count_nonzero((dropped != capacity) & free) / len(dropped)
         return dropped
 
-    play(slots, observations, decide)
+    play(slots, observations[: explored.start], decide)
+    slots.branch(count)
+    play(slots, observations[explored.start :], decide, explored.start)
     times = np.sort(slots.times[:, : min(capacity, len(observations))], axis=1)
-    return Rollouts(
-        np.broadcast_to(times, (count, times.shape[1])), steps, keeps / max(1, len(observations) - capacity)
-    )
+    return Rollouts(times, steps, keeps / max(1, len(observations) - capacity))

@@ -13,8 +13,8 @@ from svmem.common.files import write_atomically
 from svmem.errors import DataWarning, InputError
 from svmem.lab.training.cold_start import train_cold_start
 from svmem.lab.training.episodes import Questions
-from svmem.lab.training.grpo import train_phase
 from svmem.lab.training.material import Material
+from svmem.lab.training.phase import train_phase
 from svmem.lab.training.policy import Policy
 from svmem.lab.training.recipe import Recipe
 from svmem.lab.training.reward import check_reward_model
@@ -65,7 +65,7 @@ def train(
             previous = start
             for number in range(1, len(recipe.grpo) + 1) if "grpo" in stages else ():
                 if not Stage.is_finished(phase := folder / f"grpo-{number}"):
-                    train_phase(material, phase, number, _policy(previous, device), _policy(start, device))
+                    train_phase(material, phase, number, _policy(previous, device))
                 previous = str(phase)
             return _publish(folder, recipe)
     except Timeout:

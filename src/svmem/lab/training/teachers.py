@@ -32,12 +32,12 @@ def coverage_labels(slots: Slots) -> Labels:
 
 
 def merge_labels(slots: Slots) -> Labels:
-    """The compact preset's semantic teacher: the cheapest merge.
+    """The semantic teacher of the compact and sensing presets: the cheapest loss.
 
     Labels soften as costs near a tie, so that the branch learns to leave close calls to the other.
     """
     assert isinstance(slots, CompactSlots)
-    logits = (-_MERGE_SHARPNESS * excess(slots.merges.log_cost)).clip(-30, 30)
+    logits = (-_MERGE_SHARPNESS * excess(slots.log_cost)).clip(-30, 30)
     discard = 1 / (1 + np.exp(-logits[:, -1:]))
     slot = np.exp(logits[:, :-1])
     return np.hstack([(1 - discard) * slot / slot.sum(axis=1, keepdims=True), discard]).astype(np.float32)

@@ -13,26 +13,21 @@ _QUESTIONS_FOR_A_MODEL = 4
 
 
 class Validation:
-    """By evidence recall where questions have evidence, and else by `fallback`. Each kind of stream counts equally."""
+    """Each kind of stream counts equally."""
 
-    def __init__(self, episodes: list[Episode], encoder: Encoder, capacity: int, fallback: Reward | None) -> None:
-        self._capacity = capacity
-        has_evidence = any(ask.evidence for episode in episodes for ask in episode.asks)
-        self._reward = recall_reward if has_evidence else fallback
-        self.metric = "recall" if has_evidence else "reward"
+    def __init__(self, episodes: list[Episode], encoder: Encoder, capacity: int, reward: Reward) -> None:
+        self._encoder, self._capacity, self._reward = encoder, capacity, reward
+        self.metric = "recall" if reward is recall_reward else "reward"
         self._cases = []
         for episode in episodes:
-            asks = (
-                [ask for ask in episode.asks if ask.evidence] if has_evidence else episode.asks[:_QUESTIONS_FOR_A_MODEL]
-            )
-            if asks and self._reward:
-                self._cases.append((episode, episode.observations(encoder), asks))
+            with_evidence = [ask for ask in episode.asks if ask.evidence]
+            if asks := with_evidence if reward is recall_reward else episode.asks[:_QUESTIONS_FOR_A_MODEL]:
+                self._cases.append((episode, asks))
 
     def __call__(self, policy: Policy) -> float:
         """0 if there is nothing to judge by."""
         by_kind: dict[str, list[float]] = defaultdict(list)
-        for episode, observations, asks in self._cases:
-            assert self._reward
-            memory = roll_out(policy, observations, self._capacity).times
+        for episode, asks in self._cases:
+            memory = roll_out(policy, episode.observations(self._encoder), self._capacity).times
             by_kind[episode.kind] += self._reward(episode.scenario, asks, memory)[0].tolist()
         return fmean(map(fmean, by_kind.values())) if by_kind else 0.0

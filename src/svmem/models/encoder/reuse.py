@@ -1,46 +1,58 @@
-"""Sparing the encoder while the picture stands still."""
+"""A frame's senses, and its features: the encoder is spared while only what is restless moves."""
 
-import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import safetensors.numpy
-from PIL import Image
 
 from svmem.frame import Pixels
 from svmem.models.encoder.base import Encoder
 from svmem.models.observation import Observation, from_columns, to_columns
+from svmem.models.senses.marks import is_blank, marks_of, missing, without_claims_on
+from svmem.models.senses.outline import changed_blocks, outline_of
+from svmem.models.senses.sight import Sight
 
 LONGEST_REUSE_SECONDS = 30.0
-# In levels of 255. Noise spreads over the whole picture, whereas an event stands out from it somewhere.
-_MOST_NOISE = 2.0
-_PEAK_OVER_NOISE = 12
-_ALWAYS_NOISE, _NEVER_NOISE = 4, 16
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """The last frame to be encoded. Later ones are held against it, not each other, so slow change adds up."""
+    """The last frame to be encoded, and the latest. Frames are held against the first, so slow change adds up."""
 
     outline: Pixels
-    """The thumbnail at half size and in YCbCr, both of which tone noise down."""
-    observation: Observation
+    encoded: Observation
+    """With all its marks."""
+    sight: Sight
+    """As of the latest."""
 
     def at(self, time: float) -> Observation:
         """With arrays of its own, which a selector is free to change."""
-        feature, layout = self.observation.feature.copy(), self.observation.layout.copy()
-        return dataclasses.replace(self.observation, time=time, feature=feature, layout=layout)
+        encoded, age = self.encoded, time - self.encoded.time
+        return replace(
+            encoded,
+            time=time,
+            feature=encoded.feature.copy(),
+            layout=encoded.layout.copy(),
+            change=0.0 if age else encoded.change,
+            steadiness=self.sight.steadiness,
+            held=encoded.held + age,
+            marks=without_claims_on(encoded.marks, self.sight.restless),
+        )
 
     def to_bytes(self) -> bytes:
-        return safetensors.numpy.save({"outline": self.outline, **to_columns([self.observation])})
+        sight = {f"sight.{name}": np.array(getattr(self.sight, name)) for name in ("grey", "unrest", "steadiness")}
+        return safetensors.numpy.save({"outline": self.outline, **sight, **to_columns([self.encoded])})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
+    def from_bytes(cls, data: bytes) -> Self | None:
+        """None for one that was saved without senses. The next frame is then encoded."""
         arrays = safetensors.numpy.load(data)
-        (observation,) = from_columns(arrays)
-        return cls(arrays["outline"], observation)
+        if "sight.grey" not in arrays:
+            return None
+        sight = Sight(arrays["sight.grey"], arrays["sight.unrest"], arrays["sight.steadiness"].item())
+        return cls(arrays["outline"], from_columns(arrays)[0], sight)
 
 
 def find_encodings(
@@ -50,26 +62,34 @@ def find_encodings(
     last: Encoding | None,
     longest_reuse: float = LONGEST_REUSE_SECONDS,
 ) -> list[Encoding]:
-    """For each frame, the one whose features it takes: an earlier one that looks the same, or else itself."""
-    outlines = [np.asarray(Image.fromarray(pixels).reduce(2).convert("YCbCr")) for pixels in thumbnails]
-    standing = last and (last.observation.time, last.outline)
-    changed = []
-    for index, (time, outline) in enumerate(zip(times, outlines, strict=True)):
-        if not (standing and time - standing[0] <= longest_reuse and looks_the_same(standing[1], outline)):
-            standing = time, outline
-            changed.append(index)
+    """One for each frame. The senses go first, so that all that needs the encoder is one batch."""
+    sensed = []
+    for time, thumbnail in zip(times, thumbnails, strict=True):
+        sensed.append(last := _sensed(time, outline_of(thumbnail), last, longest_reuse))
 
-    encoded = encoder.observe([times[index] for index in changed], [thumbnails[index] for index in changed])
-    new = {index: Encoding(outlines[index], observation) for index, observation in zip(changed, encoded, strict=True)}
-    encodings = []
-    for index in range(len(times)):
-        last = new.get(index, last)
-        assert last
-        encodings.append(last)
-    return encodings
+    new = [index for index, encoding in enumerate(sensed) if encoding.encoded.time == times[index]]
+    found = encoder.observe([times[index] for index in new], [thumbnails[index] for index in new])
+    by_time = {one.time: _with_features(sensed[index].encoded, one) for index, one in zip(new, found, strict=True)}
+    return [replace(encoding, encoded=by_time.get(encoding.encoded.time, encoding.encoded)) for encoding in sensed]
 
 
-def looks_the_same(before: Pixels, after: Pixels) -> bool:
-    change = np.abs(np.subtract(after, before, dtype=np.int16))
-    noise = float(change.mean())
-    return noise <= _MOST_NOISE and change.max() <= min(max(_PEAK_OVER_NOISE * noise, _ALWAYS_NOISE), _NEVER_NOISE)
+def _sensed(time: float, outline: Pixels, last: Encoding | None, longest_reuse: float) -> Encoding:
+    """If the frame is to be encoded, it has no features yet."""
+    sight = last.sight.then(outline) if last else Sight.first(outline)
+    change = float((changed_blocks(last.outline, outline) & ~sight.restless).mean()) if last else 1.0
+    if last and not change and time - last.encoded.time <= longest_reuse:
+        return replace(last, sight=sight)
+
+    marks, held, adds = marks_of(outline), 0.0, 1.0
+    if last and change:
+        old, new = (without_claims_on(one, sight.restless) for one in (last.encoded.marks, marks))
+        came, went = float(missing(new, old)), float(missing(old, new))
+        adds = (came + 0.5) / (came + went + 1)
+    elif last:
+        held, adds = last.at(time).held, last.encoded.adds
+    blank = is_blank(outline, sight.restless)
+    return Encoding(outline, Observation(time, change=change, held=held, adds=adds, blank=blank, marks=marks), sight)
+
+
+def _with_features(sensed: Observation, found: Observation) -> Observation:
+    return replace(sensed, feature=found.feature, sharpness=found.sharpness, layout=found.layout, text=found.text)

@@ -4,6 +4,8 @@ There is too little footage to learn what things look like, but enough to learn 
 `merge`'s books (a mass and a centroid each), on the layout vector in place of the class token.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,7 +27,7 @@ class CompactSlots(Slots):
     shared = (*Slots.shared, "previous")
 
     merges: Merges
-    """As of the last call of `tokens`."""
+    """As of the last call of `weigh`."""
 
     def __init__(self, config: AgentConfig, capacity: int) -> None:
         super().__init__(config, capacity)
@@ -57,29 +59,35 @@ class CompactSlots(Slots):
         absorb(self.centroids, self.masses, (rows, self.merges.partner[rows, dropped]), (rows, dropped))
         super().drop(dropped)
 
-    def tokens(self) -> tuple[Tokens, Tokens]:
-        masses = self.masses / self.masses.sum(axis=1, keepdims=True) * self.capacity
+    def weigh(self) -> None:
+        self._shares = self.masses / self.masses.sum(axis=1, keepdims=True) * self.capacity
         distances = cluster_distances(self.centroids, self.times, self.start_time, self.now, self.fades)
-        fits = self.features.astype(np.float64) @ self.centroids.swapaxes(1, 2)
-        self.merges = cheapest_merges(distances, fits, masses, self.qualities)
-        return self._semantic_tokens(masses, fits.diagonal(axis1=1, axis2=2)), self._temporal_tokens()
+        self._fits = self.features.astype(np.float64) @ self.centroids.swapaxes(1, 2)
+        self.merges = cheapest_merges(distances, self._fits, self._shares, self.qualities)
 
-    def _semantic_tokens(self, masses: Floats, fit_to_own_cluster: Floats) -> Tokens:
+    @property
+    def log_cost(self) -> Floats:
+        """Of losing each frame, as the teacher sees it."""
+        return self.merges.log_cost
+
+    def tokens(self) -> tuple[Tokens, Tokens]:
+        semantic = np.stack(self._semantic_entries(), axis=-1, dtype=np.float32)
+        return np.concatenate([semantic, semantic.mean(axis=1, keepdims=True)], axis=1), self._temporal_tokens()
+
+    def _semantic_entries(self) -> list[NDArray[Any]]:
         sharpness, text, steadiness = np.moveaxis(self.qualities, -1, 0)
         likeness_to_the_stream = self.features @ self.running_mean.astype(np.float32)
-        entries = [
-            *_cost_entries(self.merges.log_cost),
+        return [
+            *cost_entries(self.merges.log_cost),
             self.merges.distance.clip(max=4),
             (4 * self.merges.lead).clip(-2, 2),
-            fit_to_own_cluster,
-            np.log(masses + 0.01) / 2,
+            self._fits.diagonal(axis1=1, axis2=2),
+            np.log(self._shares + 0.01) / 2,
             likeness_to_the_stream,
             sharpness / 3,
             text / 2,
             steadiness,
         ]
-        tokens = np.stack(entries, axis=-1).astype(np.float32)
-        return np.concatenate([tokens, tokens.mean(axis=1, keepdims=True)], axis=1)
 
     def _temporal_tokens(self) -> Tokens:
         positions = self.positions * self.capacity
@@ -87,13 +95,13 @@ class CompactSlots(Slots):
         ordered = positions[in_time_order]
         before, after = gaps_around(ordered)
         age, is_oldest = self.capacity - ordered, ordered == ordered[:, :1]
-        entries = [*_cost_entries(np.log(costs_of_gaps(before, after) + 1e-9)), before, after, age, is_oldest]
+        entries = [*cost_entries(np.log(costs_of_gaps(before, after) + 1e-9)), before, after, age, is_oldest]
         tokens = np.empty((*positions.shape, len(entries)), np.float32)
         tokens[in_time_order] = np.stack(entries, axis=-1).clip(-4, 4)
         return tokens
 
 
-def _cost_entries(log_costs: Floats) -> tuple[Floats, Floats, Floats]:
+def cost_entries(log_costs: Floats) -> tuple[Floats, Floats, Floats]:
     """Its excess over the cheapest, up close and from afar, and the cost itself."""
     over = excess(log_costs)
     return (10 * over).clip(-4, 4), over.clip(-4, 4), log_costs / 4

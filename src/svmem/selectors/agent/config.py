@@ -25,10 +25,11 @@ PRESETS: dict[str, dict[str, Any]] = {
         "temporal_layers": 1,
     },
 }
+PRESETS["sensing"] = PRESETS["compact"]
 
 
 class AgentConfig(BaseModel, frozen=True, extra="forbid"):
-    preset: Literal["paper", "compact"]
+    preset: Literal["paper", "compact", "sensing"]
     """What the tokens describe, and the default of every size."""
     encoder: str
     width: Size

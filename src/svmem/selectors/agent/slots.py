@@ -12,6 +12,7 @@ from svmem.selectors.fading import faded_time
 
 Tokens = NDArray[np.float32]
 Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 class Slots(ABC):
@@ -42,6 +43,13 @@ class Slots(ABC):
     @abstractmethod
     def tokens(self) -> tuple[Tokens, Tokens]:
         """Semantic (rows, K + 2, width), the last being the stream's context, and temporal (rows, K + 1, width)."""
+
+    def weigh(self) -> None:  # noqa: B027 (the paper's tokens need nothing)
+        """Work out what a decision rests on, once the incoming frame is in column K."""
+
+    def forced(self) -> Rows:
+        """For each memory, the column that must go, or -1 where the network is to choose."""
+        return np.full(len(self.times), -1)
 
     def feature_of(self, observation: Observation) -> NDArray[np.float32]:
         return observation.feature

@@ -1,0 +1,66 @@
+"""A picture's detail as bits, by which to tell whether another shows all that it does.
+
+A mark is a cell that is lighter, or darker, than those around it. A picture claims its firm marks and answers for its
+faint ones too, so that noise and dimmer light lose none.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
+
+from svmem.frame import Pixels
+from svmem.models.senses.outline import BLOCK, SIDE, Mask
+
+Marks = NDArray[np.uint64]
+"""(2, WORDS): the firm, then the faint."""
+
+WORDS = 2 * SIDE * SIDE // 64
+
+_FIRM, _FAINT = 14, 4
+_FULL_CONTRAST, _LEAST_SCALE = 40, 0.4
+_BLANK_RANGE = 12
+
+
+def marks_of(outline: Pixels) -> Marks:
+    around = np.asarray(Image.fromarray(outline[0]).filter(ImageFilter.BoxBlur(2)))
+    relief = np.subtract(outline[0], around, dtype=np.int16)
+    relief = np.stack([relief, -relief])
+    scale = min(max(float(outline[0].std()) / _FULL_CONTRAST, _LEAST_SCALE), 1)
+    return np.stack([_packed(relief > level * scale) for level in (_FIRM, _FAINT)])
+
+
+def without_claims_on(marks: Marks, blocks: Mask) -> Marks:
+    return np.stack([marks[0] & ~np.tile(_packed(_cells(blocks)), 2), marks[1]])
+
+
+def claimed(marks: Marks) -> NDArray[np.float64]:
+    """How many. This and the next two also take batches."""
+    return _count(marks[..., 0, :])
+
+
+def missing(marks: Marks, other: Marks) -> NDArray[np.float64]:
+    """How many of those that the first claims are not in the other."""
+    return _count(marks[..., 0, :] & ~other[..., 1, :])
+
+
+def outvoted(marks: Marks, first: Marks, second: Marks, third: Marks) -> NDArray[np.float64]:
+    """How many of those that it claims are in fewer than two of these sets of faint marks."""
+    return _count(marks[..., 0, :] & ~(first & second | third & (first | second)))
+
+
+def is_blank(outline: Pixels, restless: Mask) -> bool:
+    """Of one colour, but for a clock."""
+    cells = outline.reshape(3, -1).compress(~_cells(restless).ravel(), axis=1)
+    return bool(np.ptp(cells, axis=1).max() <= _BLANK_RANGE)
+
+
+def _count(words: NDArray[np.uint64]) -> NDArray[np.float64]:
+    return np.bitwise_count(words).sum(axis=-1, dtype=np.uint16).astype(np.float64)
+
+
+def _cells(blocks: Mask) -> Mask:
+    return blocks.repeat(BLOCK, axis=0).repeat(BLOCK, axis=1)
+
+
+def _packed(cells: Mask) -> NDArray[np.uint64]:
+    return np.packbits(cells).view(np.uint64)
