@@ -49,8 +49,8 @@ def held_out_records(questions, scenarios, runs, fold):
     recipe, folder = read_recipe("compact"), runs / f"fold-{fold}"
     data = recipe.data.model_copy(update={"validation_fold": fold})
     train(questions, recipe.model_copy(update={"data": data, "grpo": recipe.grpo[:1]}), folder)
-    held_out = split(questions, data)[1]
-    narrowed = [dataclasses.replace(s, asks=[ask for ask in s.asks if ask.clip in held_out]) for s in scenarios]
+    held_out = {clip.path for clip in split(questions, data)[1]}
+    narrowed = [dataclasses.replace(s, asks=[ask for ask in s.asks if ask.clip.path in held_out]) for s in scenarios]
     stages = {name: str(folder / stage) for name, stage in STAGES.items()}
     found = records_of(stages.values(), [s for s in narrowed if s.asks], runs / f"fold-{fold}.pickle")
     return {name: found[stage] for name, stage in stages.items()}
