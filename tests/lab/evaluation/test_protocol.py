@@ -175,7 +175,7 @@ def test_the_command_with_a_plugin_and_a_report(svmem, gates, tmp_path):
     assert "<script" not in report and not re.search(r"https?://", report)
     assert "--overwrite" in svmem(*arguments, expect=1).stderr
     shown = " ".join(svmem(*arguments[:-2], "--selectors", "fifo,uniform").stdout.split())
-    assert "Sees the whole video" in shown and "Fewer than 5 clips give no interval" in shown
+    assert "Sees the whole video" in shown and "fewer than 20 questions give no interval" in shown
     assert "streamchat" not in shown + report and " to +" not in shown
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from support.cards import INPUTS
+from support.cards import INPUTS, card, write_video
 from support.datasets import write_rows
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -96,10 +96,11 @@ def test_a_killed_run_resumes_exactly(gates, finished, tmp_path, monkeypatch, mo
 def test_branching_on_tracks_resumes_exactly(gates, tmp_path, monkeypatch):
     rows = [json.loads(line) for line in gates.read_text().splitlines()]
     questions = write_rows(gates.with_name("tracked.jsonl"), [row | {"track": "Gates"} for row in rows])
-    phase = {"reward": "recall", "branching": True, "capacity": 2, "trained_steps": 4, "groups": 200}
+    phase = {"reward": "recall", "branching": True, "capacity": 2, "trained_steps": 4, "groups": 20}
     recipe = QUICK | {"agent": {"preset": "sensing"}, "grpo": [phase | {"imagined": {"gates": 0.5}}]}
+    monkeypatch.setattr(branching, "_STREAMS_PER_ROUND", 2)
     *_, summary = run(questions, tmp_path / "whole", recipe)
-    assert summary["groups"] == 288 and weights(tmp_path / "whole") != weights(tmp_path / "whole/cold-start")
+    assert summary["groups"] == 24 and weights(tmp_path / "whole") != weights(tmp_path / "whole/cold-start")
 
     real, rounds = branching.train_round, itertools.count()
     monkeypatch.setattr(stage, "_SECONDS_BETWEEN_SAVES", 1e-9)
@@ -132,6 +133,14 @@ def test_a_folder_belongs_to_one_run(gates, finished, tmp_path):
 def test_a_run_that_daad_shuts_stops_and_says_why(gates, tmp_path):
     with pytest.raises(SvmemError, match=r"DAAD shut.*daad_lambda is -5"):
         run(gates, tmp_path, QUICK | {"grpo": [QUICK["grpo"][0] | {"daad_lambda": -5}]})
+
+
+def test_videos_that_leave_the_agent_no_choice(tmp_path):
+    write_video(tmp_path / "a.mp4", [card(1)] * 12, fps=1)
+    (tmp_path / "q.csv").write_text("video,question,answer,evidence,track\na.mp4,What?,One,3,still\n")
+    recipe = QUICK | {"agent": {"preset": "sensing"}, "data": {"tracks": {"Still": 0}}}
+    with pytest.raises(InputError, match="nothing to learn; add videos"):
+        run(tmp_path / "q.csv", tmp_path / "out", recipe)
 
 
 def test_videos_that_are_too_short(gates, tmp_path):

@@ -52,6 +52,7 @@ class Dataset:
             track = track_of(asked)
             for question in (question for question in asked if question.track not in (None, track)):
                 problems.add(question.place, f"its track is {question.track!r}, but its video's is {track!r}")
+            asked[:] = [dataclasses.replace(question, track=track) for question in asked]
         unreadable = measure(timed, workers)
         for clip in timed:
             for question in self.questions[clip]:

@@ -11,6 +11,7 @@ import torch
 from torch.nn import functional
 
 from svmem.common.progress import activity
+from svmem.errors import InputError
 from svmem.lab.training.episodes import Episode
 from svmem.lab.training.material import Material
 from svmem.lab.training.policy import Policy
@@ -51,6 +52,11 @@ def train_cold_start(material: Material, folder: Path) -> None:
             losses.append(imitate(stage.policy, stage.optimiser, batch))
         stage.log({name: fmean(loss[name] for loss in losses) for name in (losses[0] if losses else ())})
 
+    if not stage.optimiser.state:
+        raise InputError(
+            "every frame of these videos was a repeat or a blank, which go by rule, so there is nothing to learn; "
+            "add videos that show more, or lower cold_start.capacities"
+        )
     with activity("Tuning the mixing weights"):
         validation = material.validation_for(None)
         score = _tune_mixing(stage.policy, settings.mixing_weights, validation)

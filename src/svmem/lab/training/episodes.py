@@ -37,12 +37,13 @@ class Episodes:
     def __init__(self, questions: Questions, settings: Data) -> None:
         self.questions = questions
         self._settings = settings
-        by_track, named = _by_track(questions), {name.casefold(): share for name, share in settings.tracks.items()}
-        self._clips, self._tracks = by_track.pop(None, []), by_track
+        self._tracks = _by_track(questions)
+        self._clips = self._tracks.pop("", [])
         self._long = [clip for clip in self._clips if clip.length >= settings.min_seconds]
         shares = {"single": settings.single * bool(self._long), "joined": settings.joined, "idle": settings.idle}
-        tracks = {_TRACK + str(track): named.get(str(track), 1) for track in by_track}
-        self.shares = {kind: share for kind, share in ((shares if self._clips else {}) | tracks).items() if share}
+        tracks = {_TRACK + track: settings.tracks.get(track, 1) for track in self._tracks}
+        wanted = {kind: share for kind, share in ((shares if self._clips else {}) | tracks).items() if share}
+        self.shares = wanted or dict.fromkeys(tracks, 1.0)
         if not self.shares:
             raise InputError(
                 f"no video lasts {settings.min_seconds} s; lower data.min_seconds, or join short ones with data.joined"
@@ -112,8 +113,8 @@ def split(questions: Questions, settings: Data) -> tuple[Questions, Questions]:
     return training or questions, {clip: asked for clip, asked in questions.items() if clip in held_out}
 
 
-def _by_track(questions: Questions) -> dict[str | None, list[Clip]]:
-    tracks: dict[str | None, list[Clip]] = {}
+def _by_track(questions: Questions) -> dict[str, list[Clip]]:
+    tracks: dict[str, list[Clip]] = {}
     for clip, asked in questions.items():
-        tracks.setdefault(track_of(asked), []).append(clip)
+        tracks.setdefault(track_of(asked) or "", []).append(clip)
     return tracks

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     Field,
     NonNegativeFloat,
@@ -22,6 +23,7 @@ from svmem.selectors.agent.config import AgentConfig, Share
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
 
 Capacity = Annotated[int, Field(ge=1, le=MAX_CAPACITY)]
+Kind = Annotated[str, AfterValidator(str.casefold)]
 
 
 class _Table(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -34,7 +36,7 @@ class Data(_Table, frozen=True):
     """How often a stream is one unedited video, against the next two."""
     joined: NonNegativeFloat = 0
     idle: NonNegativeFloat = 0
-    tracks: dict[str, NonNegativeFloat] = {}
+    tracks: dict[Kind, NonNegativeFloat] = {}
     """Likewise for the videos of each track. One that is not named has 1."""
     joined_seconds: PositiveInt = 600
     idle_seconds: PositiveInt = 900
@@ -70,7 +72,7 @@ class Grpo(_Table, frozen=True):
     model: str = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
     answer: Literal["words", "letter"] = "words"
     branching: bool = False
-    imagined: dict[str, Share] = {}
+    imagined: dict[Kind, Share] = {}
     """For each kind of stream, the share of a branch's reward that comes from imagined questions."""
     groups: PositiveInt = 200
     group_size: Annotated[int, Field(ge=2, le=1024)] = 32
@@ -94,6 +96,8 @@ class Grpo(_Table, frozen=True):
     def _consistent(self) -> Self:
         if self.branching and self.reward != "recall":
             raise ValueError('branching needs reward = "recall"')
+        if self.imagined and not self.branching:
+            raise ValueError("imagined needs branching = true")
         return self
 
 
