@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 FOOTAGE ?= ../shared/footage
+TRACKS ?= benchmarks/data/tracks
 BIN := $(VENV)/bin
 
 NEWEST ?= 3.13
@@ -44,6 +45,8 @@ bench: $(VENV)/.dev
 	@echo "With AMX and AVX-512 off ($(LAPTOP_ISA)):"
 	export $(LAPTOP); $(call benchmark,$(SPEED))
 	$(call benchmark,quality memory replay reward load)
+	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)
+	$(BIN)/python -m benchmarks.door_camera $(TRACKS)
 	$(BIN)/python -m benchmarks.kills
 
 $(VENV)/.torch:

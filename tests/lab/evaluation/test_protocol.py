@@ -64,7 +64,7 @@ def test_recall_on_the_test_streams(footage):
         footage / "streams-test.jsonl"
     )
     expected = {"uniform": [79.9, 41.4, 5.3], "fifo": [48.0, 10.0, 0.0], "coverage": [75.5, 41.4, 7.9]}
-    by_content = {"merge": [91.7, 50.4, 96.1], "agent": [87.3, 53.1, 92.1]}
+    by_content = {"merge": [91.7, 50.4, 96.1], "distinct": [88.6, 53.5, 97.4], "agent": [91.9, 53.5, 94.7]}
     expected |= by_content
     results = summarise(evaluate(scenarios, Plan(tuple(expected), (16,))), list(expected))
     for name, figures in expected.items():
