@@ -40,6 +40,7 @@ def lecture():
     return shown, observed(slide(*step, second) for second, step in enumerate(shown))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("fades", "stretch"), [(False, 1), (True, 1), (True, 216)])
 @pytest.mark.parametrize(("background", "shadow"), [("coffee", False), ("wall", False), ("rocket", True)])
 def test_no_empty_frame_displaces_a_visit(name, background, shadow, fades, stretch):

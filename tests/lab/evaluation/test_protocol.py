@@ -51,6 +51,7 @@ def test_changing_the_future_or_the_question_changes_nothing(tmp_path):
     assert all(max(frames) < time for time, frames in first)
 
 
+@pytest.mark.long
 def test_replay_holds_what_a_live_memory_holds(gates):
     records = evaluate(scenarios_of(gates)[:1], Plan(("merge", "agent"), (4,)))
     for record in (record for record in records if record.selector != "uniform"):

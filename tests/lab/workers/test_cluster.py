@@ -10,6 +10,7 @@ import psutil
 import pytest
 from support import cluster, jobs
 from support.cards import INPUTS, cards, write_video
+from support.datasets import gate_dataset
 
 from svmem import SvmemError, VideoWarning
 from svmem.common.cache import Cache
@@ -30,6 +31,11 @@ def running():
         for name, value in cluster.ENV.items():
             patch.setenv(name, value)
         yield started
+
+
+@pytest.fixture(scope="module")
+def gates(tmp_path_factory):
+    return gate_dataset(tmp_path_factory.mktemp("gates"), sway=1)
 
 
 @pytest.fixture
