@@ -97,6 +97,7 @@ def test_observations_come_back_from_their_columns(levels):
     seen = [encoding.at(time) for time, encoding in enumerate(encodings)]
     for before, after in zip(seen, from_columns(to_columns(seen)), strict=True):
         assert all(np.array_equal(value, vars(after)[name]) for name, value in vars(before).items())
+        after.feature[:] = after.marks[:] = 1  # a selector may, and no later frame shows it
 
 
 def test_a_faint_figure_in_the_dark_and_a_change_of_colour_alone_are_seen():

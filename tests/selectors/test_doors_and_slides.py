@@ -28,8 +28,8 @@ def observed(pictures):
 
 
 @cache
-def camera(background, shadow):
-    return observed(door(VISITS, SECONDS, background, shadow))
+def camera(background):
+    return observed(door(VISITS, SECONDS, background))
 
 
 @cache
@@ -42,11 +42,11 @@ def lecture():
 
 @pytest.mark.long
 @pytest.mark.parametrize(("fades", "stretch"), [(False, 1), (True, 1), (True, 216)])
-@pytest.mark.parametrize(("background", "shadow"), [("coffee", False), ("wall", False), ("rocket", True)])
-def test_no_empty_frame_displaces_a_visit(name, background, shadow, fades, stretch):
+@pytest.mark.parametrize("background", ["coffee", "wall"])
+def test_no_empty_frame_displaces_a_visit(name, background, fades, stretch):
     selector = create_selector(name, len(VISITS) + 2)
     selector.fades = fades
-    frames = [dataclasses.replace(o, time=o.time * stretch, held=o.held * stretch) for o in camera(background, shadow)]
+    frames = [dataclasses.replace(o, time=o.time * stretch, held=o.held * stretch) for o in camera(background)]
     seconds = {time // stretch for time in kept(selector, frames)}
     assert [start for start in VISITS if not seconds & set(range(start, start + 4))] == []
 

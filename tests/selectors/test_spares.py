@@ -1,12 +1,14 @@
 """What holds for `distinct` and for any agent of the sensing preset, whatever it has learned."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.features import kept, sensed_observations
+from support.features import kept, random_observations, sensed_observations
 
-from svmem.models.senses.marks import missing
+from svmem.models.senses.marks import WORDS, missing
 from svmem.selectors.catalog import create_selector
 
 pytestmark = pytest.mark.parametrize("name", ["agent", "distinct"])
@@ -31,6 +33,22 @@ def test_blanks_and_repeats_never_displace_a_picture(name, capacity, seed, fades
                 assert lost.blank
             elif max(copies) > 1:
                 assert any(not missing(lost.marks, other.marks) for other in offered if other is not lost)
+
+
+@pytest.mark.parametrize("fades", [False, True])
+def test_a_view_that_drifts_with_the_light_takes_one_slot(name, fades):
+    """Shadows creep, too slowly to be a change, and leave more marks than a visitor brings."""
+    (view, visitor), visits, frames = random_observations(2, width=384), [20, 30, 40], []
+    for time in range(400):
+        marks = np.zeros((2, WORDS), np.uint64)
+        marks[:, :20] = marks[:, 50 + time // 50] = ~np.uint64(0)
+        marks[:, time % 50] |= np.uint64(255 * (time in visits))
+        change = 0.01 * (time in visits or time - 1 in visits) if time else 1
+        held = time - max([0, *(visit + 1 for visit in visits if visit < time)]) if not change else 0
+        senses = {"marks": marks, "change": change, "held": held, "steadiness": 1}
+        layout = view.layout + 0.02 * visitor.layout * (time in visits)
+        frames.append(dataclasses.replace(view, time=time, layout=layout / np.linalg.norm(layout), **senses))
+    assert set(visits) < set(kept(selector_of(name, 4, fades), frames))
 
 
 @streams

@@ -9,7 +9,7 @@ from svmem.common.drawing import font
 SIZE = (320, 180)
 
 
-def door(visits, seconds, background="coffee", shadow=False):
+def door(visits, seconds, background="coffee"):
     """A clock, noise, clouds and a swaying corner. `visits` are the seconds at which someone comes, for four."""
     random = np.random.default_rng(0)
     if background == "wall":
@@ -27,9 +27,6 @@ def door(visits, seconds, background="coffee", shadow=False):
                 place = 20 + number * 67 % 250 + 3 * (second - start), 60 + number * 29 % 70
                 picture.paste(figure.resize((height // 2, height)), place)
         lit = np.asarray(picture) * (0.9 + 0.1 * np.sin(second / 15))
-        if shadow:  # a branch's, which deepens by a level in every second or two, and moves on each minute
-            for number in range(second // 60 + 1):
-                lit[150:153, 10 + 25 * number : 30 + 25 * number] *= 1 - 0.6 * min(1, second / 60 - number)
         picture = Image.fromarray((lit + noise[second % 8]).clip(0, 255).astype(np.uint8))
         ImageDraw.Draw(picture).text((4, 3), f"14:{second // 60:02}:{second % 60:02}", "white", font(11))
         yield picture

@@ -51,11 +51,10 @@ def to_columns(observations: Sequence[Observation]) -> dict[str, NDArray[Any]]:
 
 
 def from_columns(arrays: Mapping[str, NDArray[Any]]) -> list[Observation]:
+    """Each has arrays of its own, as when watching."""
+
     def column(name: str) -> list[Any]:
-        if arrays[name].ndim == 1:
-            return arrays[name].tolist()
-        values = list(arrays[name])
-        return [values[row] for row in arrays[name + _ROWS].tolist()]
+        return arrays[name].tolist() if arrays[name].ndim == 1 else list(arrays[name][arrays[name + _ROWS]])
 
     return list(map(Observation, *map(column, _FIELDS)))
 

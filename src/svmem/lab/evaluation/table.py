@@ -49,7 +49,7 @@ def footnote(results: Sequence[Result]) -> str:
 
 
 def format_lead(lead: float, interval: Sequence[float] | None) -> str:
-    return f"{100 * lead:+.1f}" + (f" ({100 * interval[0]:+.1f} to {100 * interval[1]:+.1f})" if interval else "")
+    return f"{100 * lead:+z.1f}" + (f" ({100 * interval[0]:+z.1f} to {100 * interval[1]:+z.1f})" if interval else "")
 
 
 def _cells(result: Result, metric: str) -> tuple[str, str]:
