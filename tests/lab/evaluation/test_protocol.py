@@ -17,6 +17,7 @@ from svmem.lab.data.dataset import Dataset
 from svmem.lab.evaluation.metrics import summarise
 from svmem.lab.evaluation.plan import DEFAULT_SCORER, Plan
 from svmem.lab.evaluation.run import evaluate
+from svmem.lab.evaluation.table import tables
 from svmem.models.vlm import DEFAULT_MODEL
 from svmem.selectors.catalog import ONLINE_NAMES
 from svmem.sources import Source
@@ -214,5 +215,7 @@ def test_tracks_are_reported_apart_and_speech_is_no_frames_evidence(gates):
         evaluate(scenarios_of(write_rows(gates.with_name("t.jsonl"), rows)), Plan(("fifo",), (4,))), ["fifo"]
     )
     assert [(result["track"], result["recall"]) for result in results] == [("doors", 0), ("single", 0)]
+    titles = ["doors, K = 4: 2 asks on 1 clip, 1 with evidence", "single, K = 4: 1 ask on 1 clip"]
+    assert [table.title for table in tables(results)] == titles
     with pytest.raises(InputError, match=r"line 4.*its track is 'real', but its video's is 'doors'"):
         scenarios_of(write_rows(gates.with_name("t.jsonl"), [*rows, common | {"video": "a.mp4", "track": "real"}]))

@@ -72,6 +72,7 @@ def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Resul
         seeds = len({record.seed for record in cell})
         result: Result = {"selector": name, "track": track, "k": capacity, "group": groups[name]}
         result |= {"questions": len(cell) // seeds, "clips": len({record.video for record in cell}), "seeds": seeds}
+        result["with_evidence"] = sum(record.held is not None for record in cell) // seeds
         for metric in METRICS:
             result[metric] = None
             if ours := outcomes(cell, metric):

@@ -32,7 +32,7 @@ def tables(results: Sequence[Result]) -> list[Table]:
         for result in shown:
             cells = [cell for metric in metrics for cell in _cells(result, metric)]
             groups[result["group"]].append([result["selector"], *cells, *(str(result[count]) for count in counts)])
-        title = f"{track}, K = {capacity}: {shown[0]['questions']:,} asks on {shown[0]['clips']:,} clips"
+        title = f"{track}, K = {capacity}: {_size(shown[0])}"
         made.append(Table(title, header + counts, {k: rows for k, rows in groups.items() if rows}))
     return made
 
@@ -50,6 +50,12 @@ def footnote(results: Sequence[Result]) -> str:
 
 def format_lead(lead: float, interval: Sequence[float] | None) -> str:
     return f"{100 * lead:+z.1f}" + (f" ({100 * interval[0]:+z.1f} to {100 * interval[1]:+z.1f})" if interval else "")
+
+
+def _size(result: Result) -> str:
+    asks, clips, with_evidence = result["questions"], result["clips"], result["with_evidence"]
+    size = f"{asks:,} ask{'s' * (asks != 1)} on {clips:,} clip{'s' * (clips != 1)}"
+    return f"{size}, {with_evidence:,} with evidence" if 0 < with_evidence < asks else size
 
 
 def _cells(result: Result, metric: str) -> tuple[str, str]:
