@@ -57,19 +57,19 @@ class Pipeline:
 def main(footage):
     frames = enumerate(arrays_of(moving_video(footage, 1080, minutes=1)))
     memory, paper = Memory(CAPACITY, device="cpu"), Pipeline(EagerEncoder(), paper_agent(CAPACITY))
-    compact = Pipeline(load_encoder(device="cpu"), create_selector("agent", CAPACITY))
+    shipped = Pipeline(load_encoder(device="cpu"), create_selector("agent", CAPACITY))
 
     def play(count):
         chunk = list(itertools.islice(frames, count))
         return [
             sum(timed(lambda: one.add(array, time)) for time, array in chunk) / count  # noqa: B023 (called at once)
-            for one in (paper, compact, memory)
+            for one in (paper, shipped, memory)
         ]
 
     play(CAPACITY + 1)  # no decision is needed until the slots are full
     theirs, _, ours = zip(*(play(FRAMES_IN_A_ROUND) for _ in range(ROUNDS)), strict=True)
     report("the paper preset / Memory.add (target: 15)", theirs, ours)
-    compact.print_parts("compact")
+    shipped.print_parts("shipped")
     paper.print_parts("paper")
 
 
