@@ -21,6 +21,9 @@ class VisitSlots(CompactSlots):
     columns = (*CompactSlots.columns, "views", "visits")
     shared = (*CompactSlots.shared, "view", "visit", "frames_at_rest", "frames_of_visit", "rested", "rested_at")
 
+    rested: Marks
+    rested_at: float
+
     def __init__(self, config: AgentConfig, capacity: int) -> None:
         super().__init__(config, capacity)
         self.views, self.visits = np.full((2, *self.times.shape), NEITHER)
@@ -61,5 +64,5 @@ class VisitSlots(CompactSlots):
 
     def _forget_the_view(self) -> None:
         """Marks are a picture of sorts, so they go at the horizon."""
-        self.rested: Marks = np.zeros((2, WORDS), np.uint64)
+        self.rested = np.zeros((2, WORDS), np.uint64)
         self.rested_at = NEITHER
