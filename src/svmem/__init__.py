@@ -1,6 +1,6 @@
-"""Watch a video of any length, keep K frames, and answer questions from them."""
+"""Watch a video of any length, keep a bounded memory of it, and search it or answer questions from it."""
 
-from svmem.asking import Answer
+from svmem.asking import Answer, Hit
 from svmem.errors import InputError, ModelError, StoreError, StoreWarning, SvmemError, VideoError, VideoWarning
 from svmem.frame import Frame
 from svmem.memory import Memory, Recorder
@@ -11,6 +11,7 @@ from svmem.sources import Source
 __all__ = [
     "Answer",
     "Frame",
+    "Hit",
     "InputError",
     "Memory",
     "ModelError",

@@ -48,6 +48,10 @@ class DamagedMemory(StoreError):
     """A `memory.json` that cannot be understood."""
 
 
+class LostPicture(StoreError):
+    """An archived frame whose file has gone, or is not the picture that was saved."""
+
+
 class StoreWarning(UserWarning):
     """Part of a saved memory was lost, or a save failed; the rest goes on."""
 

@@ -61,8 +61,12 @@ class JpegPicture:
     """A picture as it is stored. Nothing of it stays decoded."""
 
     def __init__(self, data: bytes) -> None:
-        self.data = data
+        self._data = data
         self.digest = short_digest(data)
+
+    @property
+    def data(self) -> bytes:
+        return self._data
 
     @property
     def size(self) -> Size:

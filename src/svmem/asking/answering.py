@@ -1,22 +1,31 @@
 """From a question and its evidence to an answer."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from svmem.asking import wording
+from svmem.asking.evidence import Evidence
 from svmem.asking.prompt import build_prompt
 from svmem.asking.question import Question
+from svmem.asking.replies import NOT_FOUND, declines, figures_in, figures_of_times
 from svmem.frame import Frame
 from svmem.models.vlm.base import OnText, VideoLLM
+
+_LEAVE_TO_DECLINE = (
+    f'If they do not show the answer, reply "{NOT_FOUND}" and say what is missing. Never guess a time.\n'
+)
+_FRAMES_CITED, _WORDS_OF_A_DOCUMENT = 3, 6
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
     frames: list[Frame]
-    """The frames that were sent, oldest first."""
+    """Those that it rests on or, if nothing was found, the closest. Oldest first."""
     cut: bool = False
     """Whether the model ran out of tokens before it had finished."""
+    found: bool = True
+    """False when nothing supports an answer. The text then says so."""
 
     def __str__(self) -> str:
         return self.text + " [cut off]" * self.cut
@@ -24,16 +33,64 @@ class Answer:
 
 def answer(
     question: Question,
-    evidence: Sequence[Frame],
+    evidence: Evidence,
     model: VideoLLM,
     on_text: OnText | None = None,
     stop: threading.Event | None = None,
 ) -> Answer:
-    frames = sorted(evidence, key=lambda frame: frame.time)
-    parts = build_prompt(frames, question.text, question.max_images)
+    if evidence.lack:
+        given = Answer(f"{NOT_FOUND}: {evidence.lack}.", [], found=False)
+    elif not (evidence.is_supported or model.can_decline):
+        given = Answer(f"{NOT_FOUND}: no frame that was kept seems to show that.", _closest(evidence), found=False)
+    elif wording.asks_when(question.text):
+        given = _when(question, evidence, model, stop)
+    else:
+        return reply_to(question, evidence, model, on_text, stop)
+    if on_text:
+        on_text(given.text)
+    return given
+
+
+def reply_to(
+    question: Question,
+    evidence: Evidence,
+    model: VideoLLM,
+    on_text: OnText | None = None,
+    stop: threading.Event | None = None,
+) -> Answer:
+    """The model's own words, unchecked."""
+    frames = sorted(evidence.frames, key=lambda frame: frame.time)
+    briefing = evidence.briefing and evidence.briefing + _LEAVE_TO_DECLINE * model.can_decline
+    parts = build_prompt(frames, with_briefing(briefing, question.text), question.max_images)
     reply = model.reply(parts, question.max_tokens, on_text and _without_leading_space(on_text), stop)
     reply = reply.checked(model.name)
-    return Answer(reply.text, frames, reply.cut)
+    return Answer(reply.text, frames, reply.cut, found=not declines(reply.text))
+
+
+def with_briefing(briefing: str, question: str) -> str:
+    return f"{briefing}\n{question}" if briefing else question
+
+
+def _when(question: Question, evidence: Evidence, model: VideoLLM, stop: threading.Event | None) -> Answer:
+    """A reply stands only if each figure in it is a frame's time or is written in a frame, as a deadline may be."""
+    seen = evidence.sightings and Answer(f"Seen {evidence.sightings}.", _closest(evidence, 1))
+    has_document = any(len(moment.text.split()) >= _WORDS_OF_A_DOCUMENT for moment in evidence.best[:1])
+    if seen and not model.can_decline and (wording.asks_for_a_sighting(question.text) or not has_document):
+        return seen
+
+    given = reply_to(question, evidence, model, stop=stop)
+    named, times = figures_in([given.text]), figures_of_times(given.frames)
+    written = figures_in([question.text, *(moment.text for moment in evidence.best)])
+    if not given.found or (named & times and named <= times | written and (model.can_decline or not seen)):
+        return given
+    if named <= written and (named or model.can_decline):
+        return replace(given, text=f"{given.text} (Seen {evidence.sightings}.)") if seen else given
+    return seen or Answer(f"{NOT_FOUND}: the frames do not tell when.", given.frames, found=False)
+
+
+def _closest(evidence: Evidence, count: int = _FRAMES_CITED) -> list[Frame]:
+    times = {moment.time for moment in evidence.best[:count]}
+    return [frame for frame in evidence.frames if frame.time in times]
 
 
 def _without_leading_space(on_text: OnText) -> OnText:

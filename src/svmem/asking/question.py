@@ -1,9 +1,11 @@
 """A question, as every front end puts it."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
+from svmem.asking.timeline import When
 from svmem.errors import InputError
-from svmem.limits import MAX_QUESTION_CHARACTERS
+from svmem.limits import MAX_CAPACITY, MAX_QUESTION_CHARACTERS
 from svmem.models.vlm import DEFAULT_MAX_TOKENS
 
 
@@ -13,14 +15,24 @@ class Question:
     max_images: int | None = None
     """Beyond this many, frames are tiled into sheets."""
     max_tokens: int = DEFAULT_MAX_TOKENS
+    since: When | None = None
+    until: When | None = None
+    max_frames: int | None = None
+    """By default K, and the newest frame."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.text, str) or not self.text.strip():
-            raise InputError("the question is empty")
-        if (length := len(self.text)) > MAX_QUESTION_CHARACTERS:
-            raise InputError(f"the question has {length:,} characters; the limit is {MAX_QUESTION_CHARACTERS:,}")
-        if any("\ud800" <= character <= "\udfff" for character in self.text):
-            raise InputError("the question is not valid UTF-8; check the terminal's encoding")
+        check_text(self.text, "question")
         for option, value in (("max_images", self.max_images), ("max_tokens", self.max_tokens)):
             if value is not None and value < 1:
                 raise InputError(f"{option} must be at least 1, not {value}")
+        if (most := self.max_frames) is not None and not (isinstance(most, Integral) and 1 <= most <= MAX_CAPACITY):
+            raise InputError(f"max_frames must be a whole number from 1 to {MAX_CAPACITY}, not {most!r}")
+
+
+def check_text(text: str, role: str) -> None:
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"the {role} is empty")
+    if (length := len(text)) > MAX_QUESTION_CHARACTERS:
+        raise InputError(f"the {role} has {length:,} characters; the limit is {MAX_QUESTION_CHARACTERS:,}")
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise InputError(f"the {role} is not valid UTF-8; check the terminal's encoding")

@@ -17,6 +17,7 @@ from svmem.cli.batch import batch
 from svmem.cli.demo import demo
 from svmem.cli.evaluate import evaluate
 from svmem.cli.output import note
+from svmem.cli.search import search
 from svmem.cli.serve import serve
 from svmem.cli.train import train
 from svmem.cli.watch import watch
@@ -26,6 +27,7 @@ from svmem.errors import StoreWarning, SvmemError, VideoWarning
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(watch)
 app.command()(ask)
+app.command()(search)
 app.command()(batch)
 app.command("eval")(evaluate)
 app.command()(train)
@@ -43,7 +45,7 @@ def _print_version(wanted: bool) -> None:
 def _svmem(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """Watch a video of any length, keep K frames, and answer questions from them."""
+    """Watch a video of any length, keep a bounded memory of it, and search it or answer questions from it."""
 
 
 def main() -> None:

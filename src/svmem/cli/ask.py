@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from svmem.asking import Question
+from svmem.asking.timeline import check_time
 from svmem.cli import options
-from svmem.cli.output import say_answer, say_json
-from svmem.common.timecode import parse_time
+from svmem.cli.output import path_text, say_answer, say_json
+from svmem.common.timecode import parse_clock, parse_time
 from svmem.errors import InputError
 from svmem.memory import Memory, Settings, store
 from svmem.models.hardware import resolve_device
@@ -23,7 +24,12 @@ def ask(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE|DIR", help="What `watch` takes, or a saved memory.")],
     question: Annotated[str, typer.Argument(metavar="QUESTION", help="In quotes.")],
     at: Annotated[str | None, typer.Option(metavar="TIME", help="Ask at this time, such as 1:30.")] = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    max_frames: Annotated[int | None, typer.Option(metavar="N", help="Show the model at most N frames.")] = None,
+    start: options.Start = None,
     capacity: options.Capacity = None,
+    archive: options.ArchiveSize = None,
     fps: options.Fps = None,
     selector: options.SelectorName = None,
     trust_cert: options.TrustCert = None,
@@ -37,14 +43,19 @@ def ask(
     as_json: options.AsJson = False,
 ) -> None:
     """Answer a question about a video or a saved memory."""
-    Question(question)
-    until = math.inf if at is None else math.nextafter(parse_time(at), math.inf)
+    Question(question, max_frames=max_frames)
+    for bound in filter(None, (since, until)):
+        check_time(bound)
+    clock = None if start is None else parse_clock(start)
+    end = math.inf if at is None else math.nextafter(parse_time(at), math.inf)
     saved = _saved_memory(sources)
     if saved and at is not None:
         raise InputError(f"--at needs the video: the saved memory in {saved} has no past states")
     if saved and fps is not None:
         raise InputError(f"--fps needs the video: the saved memory in {saved} has been sampled already")
-    wanted = Settings.of(capacity=capacity, selector=selector, encoder=encoder, fps=fps)
+    if saved and start is not None:
+        raise InputError(f"--start needs the video: the saved memory in {saved} has its times already")
+    wanted = Settings.of(capacity=capacity, archive=archive, selector=selector, encoder=encoder, fps=fps)
     memory = Memory.open(saved, wanted, resolve_device(device))
     if not saved:  # say what is wrong with the input before the model takes its time to load
         addresses = addresses_of(sources)
@@ -57,15 +68,33 @@ def ask(
             raise InputError(
                 f"{endless.name} is live: say when to ask with --at, or use `svmem watch -o DIR` and ask DIR"
             )
-        memory.watch(opened, fps=fps, until=until)
-    answer = memory.ask(question, model=answerer, max_images=max_images, max_tokens=max_tokens)
+        memory.watch(opened, fps=fps, until=end, start=clock)
+    answer = memory.ask(
+        question,
+        since=since,
+        until=until,
+        max_frames=max_frames,
+        model=answerer,
+        max_images=max_images,
+        max_tokens=max_tokens,
+    )
     if as_json:
-        frames = [{"time": frame.time, "clock": frame.clock} for frame in answer.frames]
+        frames = [
+            {"time": frame.time, "clock": frame.clock, "path": path_text(memory.path_of(frame))}
+            for frame in answer.frames
+        ]
         say_json(
-            {"answer": answer.text, "cut": answer.cut, "frames": frames, "seen": memory.seen, "model": answerer.name}
+            {
+                "answer": answer.text,
+                "found": answer.found,
+                "cut": answer.cut,
+                "frames": frames,
+                "seen": memory.seen,
+                "model": answerer.name,
+            }
         )
     else:
-        say_answer(answer)
+        say_answer(answer, memory)
 
 
 def _saved_memory(sources: list[str]) -> Path | None:

@@ -20,6 +20,7 @@ def batch(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Its videos are found at any depth.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Save the memories under here.")],
     capacity: options.Capacity = None,
+    archive: options.ArchiveSize = None,
     fps: options.Fps = None,
     selector: options.SelectorName = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Watch every video anew.")] = False,
@@ -32,6 +33,8 @@ def batch(
     return_freed_pictures(live=False)
     folder, output = folder.expanduser().absolute(), output.expanduser().absolute()
     settings = Memory.open(None, Settings.of(capacity=capacity, selector=selector, encoder=encoder, fps=fps)).settings
+    # Memories that are there keep their archives' sizes, unless one is asked for.
+    settings = Settings(**settings.model_dump(exclude={"archive"})).changed_by(Settings.of(archive=archive))
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file, not a folder")
     if output.resolve() == folder.resolve():

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from svmem.asking import Question, answer
+from svmem.asking import Evidence, Question, reply_to
 from svmem.cli.output import listed_times, say
 from svmem.common.progress import activity
 from svmem.common.timecode import format_time
@@ -54,7 +54,7 @@ def demo(
     contact_sheet(even, 0, end, "evenly spaced").save(folder / "evenly-spaced.jpg")
     say(f"\n{len(even)} evenly spaced frames\n  Frames: {listed_times(even)}")
     with activity("Answering from evenly spaced frames"):
-        from_even = answer(asked, even, load_model())
+        from_even = reply_to(asked, Evidence(even), load_model())
     say(f"  Answer: {from_even}")
     if not video and not any(int(frame.time) in sample_video.SIGN_SECONDS for frame in even):
         say("  They missed the sign.")

@@ -14,9 +14,10 @@ from svmem.cli.output import as_plain_text, note, say_json
 from svmem.common.cache import Cache
 from svmem.errors import InputError, needs_extra
 from svmem.lab.evaluation.metrics import Result, summarise
-from svmem.lab.evaluation.plan import DEFAULT_SCORER, DEFAULT_SEEDS, NO_FRAMES, ORACLE, Plan
+from svmem.lab.evaluation.plan import ARCHIVE, DEFAULT_SCORER, DEFAULT_SEEDS, NO_FRAMES, ORACLE, Plan
 from svmem.lab.evaluation.table import footnote, tables
 from svmem.lab.workers import open_workers
+from svmem.memory.settings import DEFAULT_ARCHIVE, Settings
 from svmem.models.vlm import DEFAULT_TIMEOUT
 from svmem.selectors.catalog import ONLINE_NAMES
 from svmem.selectors.offline import OFFLINE_RULES
@@ -32,6 +33,9 @@ def evaluate(
         str, typer.Option(metavar="A,B", help=f"Names, `online`, `all`, or the controls {NO_FRAMES} and {ORACLE}.")
     ] = "online,uniform",
     budgets: Annotated[str, typer.Option("-k", "--capacity", metavar="K,K", help="One budget, or several.")] = "16",
+    archive: Annotated[
+        int, typer.Option(metavar="N", help="Also the row `archive`: N moments, of which the question picks K.")
+    ] = 0,
     tracks: Annotated[str, typer.Option(metavar="A,B", help="Only these tracks.")] = "",
     at_end: Annotated[bool, typer.Option("--at-end", help="Ask only at each stream's last time.")] = False,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="Draws of each random selector.")] = DEFAULT_SEEDS,
@@ -71,8 +75,11 @@ def evaluate(
     if not all(budget.isdecimal() for budget in options.listed(budgets) or [""]):
         raise InputError(f"-k takes whole numbers such as 16 or 4,8,16, not {budgets!r}")
     names = [name for given in options.listed(selectors) or [""] for name in _SETS.get(given, [given])]
+    if ARCHIVE in names and not archive:
+        raise InputError(f"the row {ARCHIVE} needs a size; add --archive {DEFAULT_ARCHIVE}")
     plan = Plan(
-        selectors=tuple(dict.fromkeys(names)),
+        selectors=tuple(dict.fromkeys(names + [ARCHIVE] * bool(archive))),
+        archive=Settings.of(archive=archive).archive,
         budgets=tuple(dict.fromkeys(map(int, options.listed(budgets)))),
         seeds=seeds,
         encoder=encoder,
@@ -91,8 +98,6 @@ def evaluate(
     if output:
         files.check_free(output, overwrite)
 
-    if ocr:
-        analyses.load_ocr()
     training_questions = [question.text for question in read_questions(trained_on)] if trained_on else []
 
     cache = Cache()

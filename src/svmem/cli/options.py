@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from svmem.memory.settings import DEFAULT_CAPACITY
+from svmem.memory.settings import DEFAULT_ARCHIVE, DEFAULT_CAPACITY
 from svmem.models.encoder import DEFAULT_ENCODER
 from svmem.models.vlm import DEFAULT_MODEL
 from svmem.selectors.catalog import AGENT, ONLINE_NAMES
@@ -14,6 +14,15 @@ Capacity = Annotated[
     int | None,
     typer.Option("-k", "--capacity", metavar="K", help=f"Frames to keep. [default: {DEFAULT_CAPACITY}]"),
 ]
+ArchiveSize = Annotated[
+    int | None,
+    typer.Option("--archive", metavar="N", help=f"Distinct moments to keep beside them. [default: {DEFAULT_ARCHIVE}]"),
+]
+Start = Annotated[
+    str | None, typer.Option("--start", metavar="CLOCK", help="When the recording began, such as '2026-03-01 14:00'.")
+]
+Since = Annotated[str | None, typer.Option("--since", metavar="TIME", help="Only from then on: 1:30, or a clock time.")]
+Until = Annotated[str | None, typer.Option("--until", metavar="TIME", help="Only up to then.")]
 Fps = Annotated[float | None, typer.Option("--fps", metavar="N", help="Samples per second. [default: 1]")]
 SelectorName = Annotated[
     str | None,

@@ -4,9 +4,12 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from svmem.asking import Answer
+from svmem.common.unicode import counted
 from svmem.frame import Frame, frame_labels
+from svmem.memory import Memory
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -38,8 +41,19 @@ def listed_times(frames: Sequence[Frame]) -> str:
     return " ".join(filter(None, words))
 
 
-def say_answer(answer: Answer) -> None:
-    count = len(answer.frames)
-    say(f"{answer}\n\nFrom {count} frame{'s' * (count != 1)}: {listed_times(answer.frames)}")
+def path_text(path: Path | None) -> str | None:
+    """From the working folder, if it lies in that."""
+    if path is None:
+        return None
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def say_answer(answer: Answer, memory: Memory) -> None:
+    say(str(answer))
+    if answer.frames:
+        heading = f"From {counted(len(answer.frames), 'frame')}" if answer.found else "The closest frames"
+        say(f"\n{heading}: {listed_times(answer.frames)}")
+    for path in filter(None, map(memory.path_of, answer.frames)):
+        say(f"  {path_text(path)}")
     if answer.cut:
         note("The answer was cut off; allow a longer one with --max-tokens")

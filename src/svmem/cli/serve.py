@@ -13,7 +13,7 @@ from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import note
 from svmem.cli.signals import deferred_interrupts
 from svmem.errors import needs_extra
-from svmem.memory import Memory
+from svmem.memory import Indexer, Memory
 from svmem.models.encoder import load_encoder
 from svmem.models.hardware import resolve_device
 from svmem.models.vlm import DEFAULT_TIMEOUT, load_model
@@ -33,6 +33,7 @@ def serve(
     tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this certificate.")] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
     capacity: options.Capacity = None,
+    archive: options.ArchiveSize = None,
     fps: options.Fps = None,
     selector: options.SelectorName = None,
     realtime: options.Realtime = False,
@@ -58,6 +59,7 @@ def serve(
     return_freed_pictures()
     defaults = StreamConfig.of(
         capacity=capacity,
+        archive=archive,
         selector=selector,
         encoder=encoder,
         fps=fps,
@@ -77,9 +79,10 @@ def serve(
 
     answerer = Answerer(partial(load_model, model, base_url=base_url, device=device, timeout=timeout), max_images)
     registry = Registry(output and output.expanduser(), defaults, example.device, answerer)
-    with deferred_interrupts() as interruption, closing(registry):
+    indexer = Indexer(lambda: (stream.memory.contents for stream in registry if not answerer.is_busy))
+    with deferred_interrupts() as interruption, indexer, closing(registry):
         registry.start(streams)
         note(f"Serving on {listener.url}" + ("" if output else "; nothing is saved without -o DIR"))
         listener.serve(registry, interruption)
-    if answerer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
+    if answerer.is_busy or indexer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
         os._exit(0)

@@ -1,6 +1,9 @@
 """`svmem watch`."""
 
 import math
+import os
+import threading
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +13,11 @@ from svmem.cli import options
 from svmem.cli.allocator import return_freed_pictures
 from svmem.cli.output import listed_times, note, say, say_json
 from svmem.cli.signals import deferred_interrupts
-from svmem.common.timecode import parse_time
-from svmem.errors import InputError
-from svmem.memory import Memory, Settings, store
+from svmem.common.timecode import parse_clock, parse_time
+from svmem.common.unicode import counted
+from svmem.errors import InputError, ModelError, StoreWarning
+from svmem.frame import Frame
+from svmem.memory import Indexer, Memory, Settings, store
 from svmem.memory.recorder import DEFAULT_SAVE_SECONDS, FILE_SAVE_SECONDS, Recorder
 from svmem.models.hardware import resolve_device
 from svmem.sources import open_sources
@@ -26,9 +31,11 @@ def watch(
     ],
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="DIR", help="Save the memory here.")] = None,
     capacity: options.Capacity = None,
+    archive: options.ArchiveSize = None,
     fps: options.Fps = None,
     selector: options.SelectorName = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Stop before this time, such as 1:30.")] = None,
+    start: options.Start = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the memory in DIR, if there is one.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the memory in DIR.")] = False,
     realtime: options.Realtime = False,
@@ -41,10 +48,11 @@ def watch(
     device: options.Device = "auto",
     as_json: options.AsJson = False,
 ) -> None:
-    """Watch the sources back to back, and keep K frames."""
+    """Watch the sources back to back, and keep K frames and an archive."""
     end = math.inf if until is None else parse_time(until)
     if end <= 0:
         raise InputError("--until must be later than 0")
+    clock = None if start is None else parse_clock(start)
     if resume and overwrite:
         raise InputError("choose one of --resume and --overwrite")
     if output is None and (resume or overwrite):
@@ -52,7 +60,9 @@ def watch(
     if output:
         output = output.expanduser()
         store.check_free(output, overwrite or resume)
-    wanted = Settings.of(capacity=capacity, selector=selector, encoder=encoder, fps=fps, fade=fade, horizon=horizon)
+    wanted = Settings.of(
+        capacity=capacity, archive=archive, selector=selector, encoder=encoder, fps=fps, fade=fade, horizon=horizon
+    )
     memory = Memory.open(output if resume else None, wanted, resolve_device(device))
     opened = open_sources(sources, live=live, realtime=realtime, timeout=source_timeout, trust_cert=trust_cert)
 
@@ -60,27 +70,39 @@ def watch(
     return_freed_pictures(live=not are_files)
     every = FILE_SAVE_SECONDS if are_files else DEFAULT_SAVE_SECONDS
     with deferred_interrupts() as interruption, Recorder(memory, output, overwrite, every):
-        memory.watch(opened, fps=fps, until=end, resume=resume, stop=interruption)
+        with Indexer(lambda: [memory.contents] if output and opened[0].is_live else []) as indexer:
+            memory.watch(opened, fps=fps, until=end, resume=resume, start=clock, stop=interruption)
+        if output:
+            _make_searchable(memory, interruption)
     _print_result(memory, output, as_json)
+    if indexer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
+        os._exit(0)
     if interruption.is_set() and not opened[0].is_live:  # a live source has no other end
         note("stopped early; go on with --resume" if output else "stopped early")
         raise typer.Exit(interruption.exit_code)
 
 
+def _make_searchable(memory: Memory, stop: threading.Event) -> None:
+    try:
+        memory.index(stop)
+    except ModelError as error:
+        warnings.warn(f"{error}; the memory is saved, and --resume indexes it later", StoreWarning, stacklevel=1)
+
+
 def _print_result(memory: Memory, folder: Path | None, as_json: bool) -> None:
     if as_json:
-        frames = [
-            {
-                "time": frame.time,
-                "clock": frame.clock,
-                "path": str(folder / store.frame_path(frame)) if folder else None,
-            }
-            for frame in memory.frames
-        ]
-        say_json({"seen": memory.seen, "dropped": memory.health.dropped, "frames": frames})
+        frames = [_described(frame, folder) for frame in memory.frames]
+        archive = [_described(moment, folder) | {"span": moment.span} for moment in memory.archive]
+        say_json({"seen": memory.seen, "dropped": memory.health.dropped, "frames": frames, "archive": archive})
         return
     say(f"Kept {len(memory.frames)} of {memory.seen:,} frames: {listed_times(memory.frames)}")
+    if memory.settings.archive:
+        say(f"Archived {counted(len(memory.archive), 'distinct moment')}")
     if memory.health.dropped:
         say(f"Dropped {memory.health.dropped:,} samples to keep up with the live picture")
     if folder and memory.seen:
         say(f"Saved in {folder}; see {folder / store.CONTACT_SHEET}")
+
+
+def _described(frame: Frame, folder: Path | None) -> dict[str, object]:
+    return {"time": frame.time, "clock": frame.clock, "path": folder and str(folder / store.frame_path(frame))}

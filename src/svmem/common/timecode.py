@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import datetime, time, timedelta
 
 from svmem.errors import InputError
+from svmem.limits import MAX_SECONDS
 
 _NUMBER = r"\d+(?:\.\d*)?|\.\d+"
 _CLOCK = re.compile(r"(?:(\d+):(?=\d\d?:))?(\d+):([0-5]?\d(?:\.\d*)?)")
 _UNITS = re.compile(rf"(?:({_NUMBER})d)?(?:({_NUMBER})h)?(?:({_NUMBER})m(?:in)?)?(?:({_NUMBER})s?)?")
+_TIME_OF_DAY = re.compile(r"(\d\d?)(?:[:.]([0-5]\d)(?::([0-5]\d))?)? ?(?:([ap])\.? ?m\.?)?", re.IGNORECASE)
 
 
 def parse_time(text: str) -> float:
@@ -21,6 +24,36 @@ def parse_time(text: str) -> float:
     else:
         raise InputError(f"{text!r} is not a time; write it as 90, 1:30, 0:01:30 or 1m30s")
     return sum(float(part or 0) * scale for part, scale in zip(match.groups(), scales, strict=True))
+
+
+def time_of_day(text: str) -> time | None:
+    """For `14:05`, `14:05:30`, `2 pm` or `2.05 p.m.`."""
+    if not (match := _TIME_OF_DAY.fullmatch(text.strip())) or not (":" in text or match[4]):
+        return None
+    hour, minute, second = (int(part or 0) for part in match.groups()[:3])
+    if match[4] and 1 <= hour <= 12:
+        hour = hour % 12 + 12 * (match[4].lower() == "p")
+    return time(hour, minute, second) if hour < 24 else None
+
+
+def parse_clock(given: str | float | datetime) -> float:
+    """Unix time for itself, for `2026-03-01 14:05`, or for the last time that it was `14:05`. The zone is ours."""
+    with suppress(ValueError, OverflowError, OSError, TypeError):
+        moment = _dated(given.strip()) if isinstance(given, str) else given
+        clock = moment.timestamp() if isinstance(moment, datetime) else float(moment)
+        if 0 <= clock < MAX_SECONDS:
+            return clock
+    raise InputError(f"{given!r} is not a clock time; write it as 2026-03-01 14:05, or 14:05")
+
+
+def _dated(text: str) -> datetime:
+    if (of_day := time_of_day(text)) is not None:
+        today = datetime.combine(datetime.now(), of_day)
+        return today - timedelta(days=today > datetime.now())
+    day, _, rest = text.partition(" ")
+    if (of_day := time_of_day(rest)) is not None:
+        return datetime.combine(datetime.fromisoformat(day), of_day)
+    return datetime.fromisoformat(text)
 
 
 def format_time(seconds: float, decimals: int = 1) -> str:

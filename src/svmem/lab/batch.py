@@ -81,7 +81,7 @@ def _watch(batch: Batch, video: Path) -> Outcome | Failure:
     memory = Memory.open(next(begun, None), batch.settings, batch.device)
     with Recorder(memory, unfinished, overwrite=True, every=FILE_SAVE_SECONDS) as recorder:
         try:
-            memory.watch(source, resume=True)
+            memory.watch(source, resume=True).index()
         finally:
             if not memory.seen:
                 recorder.erase()
@@ -103,7 +103,7 @@ def _difference(saved: Snapshot, batch: Batch, source: Source) -> str | None:
     bookmarks = saved.position.bookmarks
     if len(bookmarks) != 1 or Reading(source, batch.settings.fps).watched_by(bookmarks[0]) is None:
         return "of another video"
-    for name, wanted in batch.settings:
+    for name, wanted in batch.settings.given().items():
         if (stored := getattr(saved.settings, name)) != wanted:
             return f"whose {name} is {stored}, not {wanted}"
     return None

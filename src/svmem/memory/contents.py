@@ -1,15 +1,22 @@
 """All that a memory holds, kept in step with its selector."""
 
 import threading
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
-from svmem.errors import InputError
+from svmem.errors import InputError, LostPicture, StoreWarning
 from svmem.frame import Frame
+from svmem.memory.archive import Archive, ArchiveState, Moment
+from svmem.memory.archive.spool import Spool
 from svmem.memory.settings import Settings
 from svmem.memory.snapshot import Snapshot
 from svmem.models.encoder.reuse import Encoding
+from svmem.models.matching.description import Description
 from svmem.models.observation import Observation
+from svmem.selectors.agent.visit_slots import SLIGHT_CHANGE
 from svmem.selectors.base import Selector, blaming
 from svmem.selectors.catalog import SelectorLike, create_selector, default_selector, encoder_for, selector_name
 from svmem.sources.position import Sample
@@ -38,7 +45,11 @@ class Contents:
         self.newest, self.encoding = saved.newest, saved.encoding
         self.changes = 0
         """It rises with everything that a save would record."""
+        self.news = 0
+        """It rises with what a reader of the folder should not have to wait for: all but more of a quiet view."""
+        self.describing = threading.Lock()
         self._lock = threading.RLock()
+        self._archive = Archive(self.settings.archive, saved.archive, bool(self.settings.fade))
         by_time = {frame.time: frame for frame in saved.frames}
         for slot, time in reversed(list(enumerate(selector.times))):
             if time not in by_time:
@@ -58,18 +69,56 @@ class Contents:
         with self._lock:
             return sorted(self._slots, key=lambda frame: frame.time)
 
+    @property
+    def moments(self) -> Sequence[Moment]:
+        with self._lock:
+            return self._archive.state().moments
+
+    @property
+    def archived(self) -> int:
+        return len(self._archive)
+
+    def frame_at(self, time: float) -> Frame | None:
+        """Kept, or archived."""
+        if frame := next((frame for frame in self.frames if frame.time == time), None):
+            return frame
+        return next((self.fetch(moment) for moment in self.moments if moment.time == time), None)
+
     def snapshot(self, with_state: bool = False) -> Snapshot:
         """Without what has passed the horizon."""
         with self._lock:
             self.expire()
             with blaming(self.selector):
                 state = self.selector.state() if with_state else {}
-            return Snapshot(self.settings, self.position, self.frames, self.newest, self.encoding, state, self.changes)
+            held = self.frames, self.newest, self.encoding, state
+            return Snapshot(self.settings, self.position, *held, self.changes, self._archive.state())
 
     def change(self, wanted: Settings, *names: str) -> None:
         with self._lock:
             earlier, self.settings = self.settings, self.settings.changed_by(wanted, *names)
-            self.changes += vars(earlier) != vars(self.settings)
+            if vars(earlier) != vars(self.settings):
+                self._note_change()
+            if earlier.archive != self.settings.archive:
+                held = self._archive.state()
+                if not earlier.archive:  # the K frames are all there is of the time so far
+                    held = ArchiveState(list(map(Moment.around, self.frames)), [0.0] * len(self.frames))
+                self._archive = Archive(self.settings.archive, held, bool(self.settings.fade))
+
+    def fetch(self, moment: Moment) -> Moment | None:
+        """With its picture at hand, whatever becomes of the memory. None if that is lost, and it is then forgotten."""
+        try:
+            return moment.fetched()
+        except LostPicture as error:
+            with self._lock:
+                if self._archive.forget(moment.time):
+                    self._note_change()
+                    warnings.warn(f"{error}; going on with the rest of the archive", StoreWarning, stacklevel=1)
+            return None
+
+    def describe(self, moment: Moment, description: Description) -> None:
+        with self._lock:
+            moment.picture.description = description
+            self._note_change()
 
     def step(self, sample: Sample, encoding: Encoding | None) -> Step:
         """`encoding` has the frame's features, if any are needed."""
@@ -78,17 +127,21 @@ class Contents:
         with self._lock:
             if (last := self.position.time) is not None and frame.time <= last:
                 raise InputError(f"times must increase, but {frame.time:g} s follows {last:g} s")
-            if frame.clock is not None and self.settings.fade is None:
+            if sample.is_live and frame.clock is not None and self.settings.fade is None:
                 self.change(Settings(fade=True))
-            self.selector.fades = bool(self.settings.fade)
+            self.selector.fades = self._archive.fades = bool(self.settings.fade)
             removed = self._expire(frame.time)
-            if (slot := self.selector.step(observation)) is not None:
+            told = observation if self.selector.needs_features else Observation(frame.time)
+            if (slot := self.selector.step(told)) is not None:
                 removed += self._slots[slot : slot + 1]
                 self._slots[slot : slot + 1] = [frame]
                 # One frame from a live decoder would keep the whole buffer pool of its connection alive.
                 self._compress(0 if sample.is_live else _MOST_RAW_PIXELS)
             self.newest, self.position, self.encoding = frame, sample.position, encoding
-            self.changes += 1
+            self._note_change(is_news=observation.change > SLIGHT_CHANGE and not self.settings.archive)
+            # It gets an observation of its own, as a selector is free to change one.
+            if encoding and self._archive.step(encoding.at(frame.time), frame.clock, lambda: self._spool.keep(frame)):
+                self._note_change()
         return Step(sample, observation, slot is not None, removed)
 
     def expire(self) -> None:
@@ -96,8 +149,19 @@ class Contents:
         with self._lock:
             if self.position.taken and (renamed := self.position.taken.renamed()):  # or the next run would miscount
                 self.position = replace(self.position, taken=renamed)
-                self.changes += 1
+                self._note_change()
             self._expire(self.position.now)
+
+    def erase_archive(self) -> None:
+        self.change(Settings(archive=0))
+        self._spool.tidy()
+
+    @cached_property
+    def _spool(self) -> Spool:
+        return Spool()
+
+    def _note_change(self, is_news: bool = True) -> None:
+        self.changes, self.news = self.changes + 1, self.news + is_news
 
     def _compress(self, most_raw_pixels: int) -> None:
         for frame in reversed(self.frames):
@@ -115,12 +179,15 @@ class Contents:
                 self._slots[slot] = self._slots[-1]
                 self._slots.pop()
                 expired.append(frame)
-                self.changes += 1
+                self._note_change()
+        if self._archive.expire(oldest):
+            self._note_change()
+        self._spool.tidy()
         if self.newest and self.newest.time < oldest:
             self.newest = None
-            self.changes += 1
+            self._note_change()
         if self.encoding and self.encoding.encoded.time < oldest:
             self.encoding = None
-            self.changes += 1
+            self._note_change()
         self.selector.start_time = max(self.selector.start_time, min(oldest, self.selector.last_time))
         return expired

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -13,14 +14,17 @@ from PIL import Image
 
 from svmem.common.instant import Instant
 from svmem.common.progress import activity
-from svmem.common.timecode import format_moment
+from svmem.common.timecode import format_moment, parse_clock
 from svmem.frame import Frame, Pixels, StillPicture
 from svmem.memory import store
+from svmem.memory.archive import Moment
 from svmem.memory.contents import Contents, Step
+from svmem.memory.indexing import index
 from svmem.memory.ingest import Listener, ingest, read_ahead
 from svmem.memory.reopening import reopen
-from svmem.memory.settings import DEFAULT_CAPACITY, Settings
+from svmem.memory.settings import DEFAULT_ARCHIVE, DEFAULT_CAPACITY, Settings
 from svmem.models.encoder import Encoder, load_encoder
+from svmem.models.encoder.pixel_encoder import PixelEncoder
 from svmem.models.vlm import DEFAULT_MAX_TOKENS, VideoLLM, load_model
 from svmem.selectors.base import checked_capacity
 from svmem.selectors.catalog import SelectorLike
@@ -29,19 +33,24 @@ from svmem.sources.health import Health
 from svmem.sources.player import Player
 
 if TYPE_CHECKING:
-    from svmem.asking import Answer
+    from svmem.asking import Answer, Hit
+    from svmem.asking.timeline import When
 
 _BULK_BYTES = 32 << 20
 
 
 class Memory:
-    """At most K frames of a stream, chosen as they arrive. One thread may add frames while others read, ask or save."""
+    """K frames of a stream and an archive of its distinct moments, chosen as they arrive.
+
+    One thread may add frames while others read, search, ask or save.
+    """
 
     def __init__(
         self,
         capacity: int = DEFAULT_CAPACITY,
         selector: SelectorLike | None = None,
         *,
+        archive: int = DEFAULT_ARCHIVE,
         encoder: str | None = None,
         device: str = "auto",
         seed: int = 0,
@@ -49,15 +58,22 @@ class Memory:
         horizon: float | None = None,
     ) -> None:
         """`fade` favours the recent past, by default once frames are live. What is `horizon` seconds old is deleted."""
-        wanted = Settings.of(capacity=checked_capacity(capacity), encoder=encoder, fade=fade, horizon=horizon)
+        wanted = Settings.of(
+            capacity=checked_capacity(capacity), archive=archive, encoder=encoder, fade=fade, horizon=horizon
+        )
         self._hold(Contents.empty(wanted, selector, seed), device, {})
 
     @classmethod
     def load(
-        cls, folder: str | os.PathLike[str], *, selector: SelectorLike | None = None, device: str = "auto"
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        selector: SelectorLike | None = None,
+        archive: int | None = None,
+        device: str = "auto",
     ) -> Self:
         """To go on with a selector of your own, name it again: a file is never trusted to name code."""
-        return cls._from_folder(Path(folder).expanduser(), Settings(), selector, device)
+        return cls._from_folder(Path(folder).expanduser(), Settings.of(archive=archive), selector, device)
 
     @classmethod
     def open(cls, folder: Path | None, wanted: Settings, device: str = "auto") -> Self:
@@ -84,6 +100,11 @@ class Memory:
         return self.contents.frames
 
     @property
+    def archive(self) -> list[Moment]:
+        """The distinct moments, oldest first."""
+        return list(self.contents.moments)
+
+    @property
     def newest(self) -> Frame | None:
         """The last frame seen, whether or not it was kept."""
         return self.contents.newest
@@ -106,23 +127,28 @@ class Memory:
         fps: float | None = None,
         until: float = math.inf,
         resume: bool = False,
+        start: str | float | datetime | None = None,
         stop: threading.Event | None = None,
         on_frame: Callable[[Frame], None] | None = None,
     ) -> Self:
         """Take a sample from each second of a source, or of several in turn, after what is already here.
 
         It ends before `until` seconds on the memory's timeline, or soon after `stop` is set. With
-        `resume`, a source that has been seen before goes on from where it stopped.
+        `resume`, a source that has been seen before goes on from where it stopped. `start` is the clock
+        time at which a recording began.
         """
         rate, sources = Settings.of(fps=self.settings.fps if fps is None else fps), open_sources(source)
-        player = Player(sources, self.contents.position, rate.fps, until=until, resume=resume, health=self.health)
+        position, clock = self.contents.position, None if start is None else parse_clock(start)
+        player = Player(sources, position, rate.fps, until=until, resume=resume, health=self.health, start=clock)
         if player.may_be_live:  # or the first seconds would be dropped while it loads
             self._encoder()
         bulk = not player.may_be_live and sum(one.length or 0 for one in sources) >= _BULK_BYTES
         self.contents.change(rate)
 
         with activity("Watching") as update, ExitStack() as leaving:
-            batches = read_ahead(player.samples(), bool(self.settings.encoder), stop, self.health.drop)
+            batches = read_ahead(
+                player.samples(), bool(self.settings.encoder or self.settings.archive), stop, self.health.drop
+            )
             leaving.enter_context(closing(batches))
             leaving.callback(player.stop)
             listeners: list[Listener] = [partial(self._report, update)]
@@ -130,22 +156,39 @@ class Memory:
             ingest(batches, self.contents, partial(self._encoder, bulk), listeners, stop)
         return self
 
+    def index(self, stop: threading.Event | None = None) -> Self:
+        """Make the whole archive searchable now. A search or a question otherwise does what it needs of that."""
+        index(self.contents, self.archive, stop)
+        return self
+
+    def search(
+        self, text: str, limit: int = 5, since: "When | None" = None, until: "When | None" = None
+    ) -> list["Hit"]:
+        """The moments that match by their pictures and the text in them, best first."""
+        from svmem.asking import search  # a short cut to the layer above
+
+        return search([self], text, limit, since, until)
+
     def ask(
         self,
         question: str,
         *,
+        since: "When | None" = None,
+        until: "When | None" = None,
+        max_frames: int | None = None,
         model: str | VideoLLM | None = None,
         base_url: str | None = None,
         max_images: int | None = None,
         max_tokens: int = DEFAULT_MAX_TOKENS,
     ) -> "Answer":
-        """Answer from the kept frames and the newest one."""
-        from svmem.asking import Question, answer, gather_evidence  # a short cut to the layer above
+        """Answer from the frames that the question needs."""
+        from svmem.asking import Question, answer, gather_evidence
 
-        asked, evidence = Question(question, max_images, max_tokens), gather_evidence(self)
+        asked = Question(question, max_images, max_tokens, since, until, max_frames)
+        evidence = gather_evidence(asked, self.contents, self.contents.snapshot())
         if not isinstance(model, VideoLLM):
             model = load_model(model, base_url=base_url, device=self.device)
-        with activity(f"Answering from {len(evidence)} frames"):
+        with activity(f"Answering from {len(evidence.frames)} frames"):
             return answer(asked, evidence, model)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, redraw: bool = True) -> None:
@@ -155,12 +198,21 @@ class Memory:
             snapshot, earlier = self.contents.snapshot(with_state=True), self._receipts.get(path.resolve())
             self._receipts[path.resolve()] = store.save(snapshot, path, earlier, overwrite, redraw)
 
+    def path_of(self, frame: Frame) -> Path | None:
+        """Its file, in a folder that this memory was loaded from or saved to."""
+        for folder, receipt in reversed(list(self._receipts.items())):
+            for path in store.paths_of(frame):
+                if path in receipt.intact:
+                    return folder / path
+        return None
+
     def is_saved_in(self, folder: Path) -> bool:
         receipt = self._receipts.get(folder.resolve())
         return receipt is not None and receipt.changes == self.contents.changes
 
     def __repr__(self) -> str:
-        return f"Memory({len(self.frames)} of {self.capacity} frames, {self.settings.selector}, seen={self.seen})"
+        held = f"{len(self.frames)} of {self.capacity} frames, {self.contents.archived} archived"
+        return f"Memory({held}, {self.settings.selector}, seen={self.seen})"
 
     @classmethod
     def _from_folder(cls, folder: Path, wanted: Settings, selector: SelectorLike | None, device: str) -> Self:
@@ -173,7 +225,9 @@ class Memory:
         return self
 
     def _encoder(self, bulk: bool = False) -> Encoder | None:
-        return load_encoder(self.settings.encoder, self.device, bulk) if self.settings.encoder else None
+        if self.settings.encoder:
+            return load_encoder(self.settings.encoder, self.device, bulk)
+        return PixelEncoder() if self.settings.archive else None
 
     def _report(self, update: Callable[[str], None], step: Step) -> None:
         frame = step.sample.frame

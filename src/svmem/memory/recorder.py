@@ -16,6 +16,8 @@ _TICK_SECONDS = 1.0
 DEFAULT_SAVE_SECONDS = 3.0
 # What a kill loses of a file can be watched again.
 FILE_SAVE_SECONDS = 20.0
+# A save costs about a megabyte, and of a quiet view it tells only that the view still stands.
+_QUIET_SAVE_SECONDS = 600.0
 
 
 class Recorder:
@@ -55,6 +57,7 @@ class Recorder:
         """Stop, and remove the folder."""
         self._stop()
         self._claim.close()
+        self._memory.contents.erase_archive()
         if self._folder:
             store.erase(self._folder)
         self._folder = None
@@ -64,13 +67,17 @@ class Recorder:
         self._thread.join()
 
     def _run(self) -> None:
-        saved_at = time.monotonic()
+        began = saved_at = time.monotonic()
+        saved_news = None
         while not self._closing.wait(_TICK_SECONDS):
             try:
                 self._memory.contents.expire()
-                if time.monotonic() - saved_at >= self._every and self._is_behind():
+                news = self._memory.contents.news
+                quiet_pause = min(saved_at - began, _QUIET_SAVE_SECONDS) if news == saved_news else 0
+                if time.monotonic() - saved_at >= max(self._every, quiet_pause) and self._is_behind():
                     saved_at = time.monotonic()
                     self._save(redraw=False)
+                    saved_news = news
             except Exception as error:  # noqa: BLE001 (a full disk may clear, and the memory is still worth asking)
                 problem = described(error)
                 if problem != self.problem:

@@ -11,10 +11,11 @@ from svmem.errors import DamagedMemory, StoreError, StoreWarning
 from svmem.frame import Frame
 from svmem.limits import MAX_CAPACITY
 from svmem.memory import store
+from svmem.memory.archive import ArchiveState
 from svmem.memory.contents import Contents
 from svmem.memory.ingest import ingest
 from svmem.memory.migration import state_for
-from svmem.memory.settings import DEFAULT_CAPACITY, Settings
+from svmem.memory.settings import DEFAULT_ARCHIVE, DEFAULT_CAPACITY, Settings
 from svmem.memory.snapshot import Snapshot
 from svmem.models.encoder import load_encoder
 from svmem.selectors.catalog import SelectorLike, reopen_selector
@@ -29,10 +30,10 @@ def reopen(
     try:
         loaded = store.load(folder)
     except DamagedMemory as error:
-        frames, receipt = store.salvage(folder)
+        frames, archive, receipt = store.salvage(folder)
         if not 0 < len(frames) <= MAX_CAPACITY + 1:
             raise
-        contents = _rebuilt(frames, wanted, selector, device)
+        contents = _rebuilt(frames, archive, wanted, selector, device)
         lost = "their clock times, the settings and how far each file was watched are lost"
         warnings.warn(
             f"{error}; going on with the {len(frames)} pictures there, but {lost}", StoreWarning, stacklevel=1
@@ -48,15 +49,15 @@ def reopen(
         raise StoreError(f"{folder / store.MANIFEST} is damaged: its state lacks {error}") from None
     loaded.warn()
     contents = Contents(reopened, _after_a_second_look(saved, saved.settings.changed_by(wanted, "horizon").horizon))
-    contents.change(wanted, "fade", "horizon")  # first, as a horizon that is lifted must delete nothing
+    contents.change(wanted, "fade", "horizon", "archive")  # first, as a horizon that is lifted must delete nothing
     contents.expire()
     return contents, loaded.receipt
 
 
 def _after_a_second_look(saved: Snapshot, horizon: float | None) -> Snapshot:
     """Only the system clock knows how long a memory lay closed. Before a long time deletes frames, read it again."""
-    position, taken = saved.position, saved.position.taken
-    deletes = horizon is not None and any(frame.time < position.now - horizon for frame in saved.pictured)
+    position, taken, frames = saved.position, saved.position.taken, [*saved.pictured, *saved.archive.moments]
+    deletes = horizon is not None and any(frame.time < position.now - horizon for frame in frames)
     if not (deletes and taken and taken.age > _LONG_CLOSED_SECONDS):
         return saved
     _let_the_clock_settle()
@@ -70,10 +71,19 @@ def _let_the_clock_settle() -> None:
     time.sleep(_SETTLING_SECONDS)
 
 
-def _rebuilt(frames: list[Frame], wanted: Settings, selector: SelectorLike | None, device: str) -> Contents:
+def _rebuilt(
+    frames: list[Frame], archive: ArchiveState, wanted: Settings, selector: SelectorLike | None, device: str
+) -> Contents:
     roomy = Settings(capacity=max(DEFAULT_CAPACITY, min(len(frames), MAX_CAPACITY)))
-    contents = Contents.empty(roomy.changed_by(wanted), selector)
+    contents = Contents.empty(roomy.changed_by(wanted).changed_by(Settings(archive=0)), selector)
     encoder = contents.settings.encoder
     batches = ([Position().then(frame)] for frame in frames)
     ingest(batches, contents, lambda: load_encoder(encoder, device) if encoder else None)
+    size = max(DEFAULT_ARCHIVE, len(archive.moments)) if archive.moments else 0
+    # A lost frame may have been the last, and the next must come after all that is archived.
+    last = max([frames[-1].time, *(moment.spans[-1][1] for moment in archive.moments)])
+    settings = contents.settings.changed_by(Settings(archive=size))
+    rebuilt = replace(contents.snapshot(), settings=settings, position=Position(last), archive=archive)
+    contents = Contents(contents.selector, rebuilt)
+    contents.change(wanted, "archive")
     return contents

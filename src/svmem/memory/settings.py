@@ -2,23 +2,27 @@
 
 import math
 import os
+from collections.abc import Callable
 from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError, field_validator
 
 from svmem.common.timecode import parse_time
 from svmem.errors import InputError, first_problem
+from svmem.limits import MAX_ARCHIVE
 from svmem.models.hub import canonical_name
 from svmem.selectors.base import checked_capacity
 from svmem.sources import Sampling
 
-DEFAULT_CAPACITY = 16
+DEFAULT_CAPACITY, DEFAULT_ARCHIVE = 16, 512
 
 
 class Settings(BaseModel, frozen=True):
     """It knows which of its values were given, and only those are held against a saved memory."""
 
     capacity: int = DEFAULT_CAPACITY
+    archive: int = DEFAULT_ARCHIVE
+    """The most moments to keep beside those frames."""
     selector: str | None = None
     encoder: str | None = None
     """A memory fills in both, and keeps None here if its selector needs no features."""
@@ -58,6 +62,13 @@ class Settings(BaseModel, frozen=True):
     @classmethod
     def _capacity(cls, capacity: int) -> int:
         return checked_capacity(capacity)
+
+    @field_validator("archive", mode="wrap")
+    @classmethod
+    def _archive(cls, given: object, parse: Callable[[object], int]) -> int:
+        if isinstance(given, bool) or not 0 <= (archive := parse(given)) <= MAX_ARCHIVE:
+            raise InputError(f"the archive's size must be a whole number from 0 to {MAX_ARCHIVE:,}, not {given!r}")
+        return archive
 
     @field_validator("encoder", mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from svmem.frame import Frame
+from svmem.memory.archive import ArchiveState
 from svmem.memory.settings import Settings
 from svmem.models.encoder.reuse import Encoding
 from svmem.selectors.base import State
@@ -20,8 +21,9 @@ class Snapshot:
     state: State = field(default_factory=dict)
     """The selector's."""
     changes: int = 0
+    archive: ArchiveState = field(default_factory=ArchiveState)
 
     @property
     def pictured(self) -> list[Frame]:
-        """Every frame that it has a picture of."""
+        """The kept frames and the newest."""
         return self.frames if self.newest is None or self.newest in self.frames else [*self.frames, self.newest]

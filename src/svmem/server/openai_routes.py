@@ -11,7 +11,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, PositiveInt
 
-from svmem.asking import Answer
+from svmem.asking import Answer, Question
 from svmem.errors import InputError
 from svmem.limits import MAX_ANSWER_TOKENS
 from svmem.models.vlm import DEFAULT_MAX_TOKENS
@@ -72,8 +72,7 @@ def openai_routes(registry: Registry) -> APIRouter:
         max_tokens = min(body.max_completion_tokens or body.max_tokens or DEFAULT_MAX_TOKENS, MAX_ANSWER_TOKENS)
         pending = registry.answerer.submit(
             registry.get(body.model),
-            body.question,
-            max_tokens,
+            Question(body.question, max_tokens=max_tokens),
             on_text=(lambda piece: loop.call_soon_threadsafe(pieces.put_nowait, piece)) if body.stream else None,
         )
         answering = answer_for(request, registry.answerer, pending)
@@ -82,7 +81,7 @@ def openai_routes(registry: Registry) -> APIRouter:
             answer = await answering
             message = {"role": "assistant", "content": answer.text}
             choice = {"index": 0, "message": message, "finish_reason": _finish_reason(answer)}
-            return head | {"object": "chat.completion", "choices": [choice], "frames": _frames(answer)}
+            return head | {"object": "chat.completion", "choices": [choice]} | _evidence(answer)
 
         answering.add_done_callback(lambda _: pieces.put_nowait(None))
         if (first := await pieces.get()) is None:
@@ -105,7 +104,7 @@ async def _chunks(
         piece = await pieces.get()
     try:
         answer = await answering
-        yield event({}, _finish_reason(answer), frames=_frames(answer))
+        yield event({}, _finish_reason(answer), **_evidence(answer))
     except Exception as error:  # noqa: BLE001 (the status has been sent)
         yield f"data: {Refusal.of(error).to_json()}\n\n"
     yield "data: [DONE]\n\n"
@@ -115,5 +114,5 @@ def _finish_reason(answer: Answer) -> str:
     return "length" if answer.cut else "stop"
 
 
-def _frames(answer: Answer) -> list[dict[str, float | None]]:
-    return [{"time": frame.time, "clock": frame.clock} for frame in answer.frames]
+def _evidence(answer: Answer) -> dict[str, Any]:
+    return {"found": answer.found, "frames": [{"time": frame.time, "clock": frame.clock} for frame in answer.frames]}

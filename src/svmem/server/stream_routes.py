@@ -1,4 +1,4 @@
-"""`/streams`: the memories, their frames, pushing, asking, deleting and events."""
+"""`/streams`: the memories, their frames, pushing, searching, asking, deleting and events."""
 
 import asyncio
 import base64
@@ -10,6 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from svmem.asking import Question
+from svmem.asking.search import DEFAULT_HITS
 from svmem.common.unicode import well_formed
 from svmem.frame import Frame, encode_jpeg
 from svmem.limits import MAX_ANSWER_TOKENS, MAX_SECONDS
@@ -40,6 +42,8 @@ class StreamView(BaseModel):
     problem: str | None
     selector: str
     capacity: int
+    archive: int
+    archived: int
     fades: bool
     horizon: float | None
     seen: int
@@ -51,13 +55,26 @@ class StreamView(BaseModel):
 class QuestionBody(BaseModel, extra="forbid"):
     question: str
     max_tokens: Annotated[int, Field(ge=1, le=MAX_ANSWER_TOKENS)] = DEFAULT_MAX_TOKENS
+    since: float | str | None = None
+    until: float | str | None = None
+    max_frames: int | None = None
     thumbnails: bool = False
 
 
 class AnswerView(BaseModel):
     answer: str
+    found: bool
     cut: bool
     frames: list[FrameView]
+
+
+class HitView(FrameView):
+    text: str
+    score: float
+
+
+class SearchView(BaseModel):
+    hits: list[HitView]
 
 
 class PushView(BaseModel):
@@ -86,8 +103,8 @@ def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRou
 
     @router.get("/{name}/frames/{time}.jpg", response_class=Response)
     def show_frame(name: str, time: float) -> Response:
-        """A kept frame, as JPEG."""
-        return _picture(next((frame for frame in registry.get(name).memory.frames if frame.time == time), None))
+        """A kept or archived frame, as JPEG."""
+        return _picture(registry.get(name).memory.contents.frame_at(time))
 
     @router.get("/{name}/newest.jpg", response_class=Response)
     def show_newest(name: str) -> Response:
@@ -109,17 +126,32 @@ def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRou
 
         return await run_in_threadpool(push, await request.body())
 
+    @router.get("/{name}/search")
+    def search_stream(
+        name: str, text: str, since: str | None = None, until: str | None = None, limit: int = DEFAULT_HITS
+    ) -> SearchView:
+        """The moments that match by their pictures and the text in them, best first. It needs no VideoLLM."""
+        hits = registry.search(name, text, limit, since, until)
+        return SearchView(
+            hits=[
+                HitView(time=hit.time, clock=hit.clock, url=_url(name, hit.frame), text=hit.text, score=hit.score)
+                for hit in hits
+            ]
+        )
+
     @router.post("/{name}/ask")
     async def ask(name: str, body: QuestionBody, request: Request) -> AnswerView:
         """Answer from the memory as it is now. `thumbnails` puts small pictures of its frames in the reply."""
-        pending = registry.answerer.submit(registry.get(name), body.question, body.max_tokens)
+        stream, options = registry.get(name), body.model_dump(exclude={"question", "thumbnails"})
+        pending = registry.answerer.submit(stream, Question(body.question, **options))
         answer = await answer_for(request, registry.answerer, pending)
 
         def shown(frame: Frame) -> FrameView:
-            return FrameView(time=frame.time, clock=frame.clock, url=_thumbnail_url(frame) if body.thumbnails else None)
+            url = _url(name, frame) if stream.memory.contents.frame_at(frame.time) else None
+            return FrameView(time=frame.time, clock=frame.clock, url=_thumbnail_url(frame) if body.thumbnails else url)
 
         frames = await run_in_threadpool(lambda: list(map(shown, answer.frames)))
-        return AnswerView(answer=answer.text, cut=answer.cut, frames=frames)
+        return AnswerView(answer=answer.text, found=answer.found, cut=answer.cut, frames=frames)
 
     @router.get("/{name}/events", response_class=StreamingResponse)
     def follow_stream(name: str) -> StreamingResponse:
@@ -149,15 +181,19 @@ def _view(stream: Stream) -> StreamView:
         problem=(problem := stream.problem) and well_formed(problem),
         selector=str(memory.settings.selector),
         capacity=memory.capacity,
+        archive=memory.settings.archive,
+        archived=memory.contents.archived,
         fades=bool(memory.settings.fade),
         horizon=memory.settings.horizon,
         seen=memory.seen,
         dropped=memory.health.dropped,
-        frames=[
-            FrameView(time=kept.time, clock=kept.clock, url=f"{base}/frames/{kept.time}.jpg") for kept in memory.frames
-        ],
+        frames=[FrameView(time=kept.time, clock=kept.clock, url=_url(stream.name, kept)) for kept in memory.frames],
         newest=FrameView(time=newest.time, clock=newest.clock, url=f"{base}/newest.jpg") if newest else None,
     )
+
+
+def _url(name: str, frame: Frame) -> str:
+    return f"/streams/{name}/frames/{frame.time}.jpg"
 
 
 def _picture(frame: Frame | None) -> Response:

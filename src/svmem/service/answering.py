@@ -1,32 +1,30 @@
 """The queue of questions in front of the one VideoLLM."""
 
-import os
-import sys
 import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from svmem.asking import Answer, Question, answer, gather_evidence
+from svmem.asking.evidence import check_askable
+from svmem.common.priority import yield_to_watching
 from svmem.errors import SvmemError
-from svmem.frame import Frame
 from svmem.limits import MAX_WAITING_QUESTIONS
+from svmem.memory.snapshot import Snapshot
 from svmem.models.vlm.base import OnText, VideoLLM
 from svmem.service.errors import NoSuchStream, QueueFull
 from svmem.service.stream import Stream
 
-_NICENESS = 10
-
 
 @dataclass(eq=False)
 class Pending:
-    """A question that has been taken, with the evidence as it was then."""
+    """A question that has been taken, with the memory as it was then."""
 
     stream: Stream
     question: Question
-    evidence: list[Frame]
+    snapshot: Snapshot
     on_text: OnText | None
     outcome: Future[Answer] = field(default_factory=Future)
     withdrawn: threading.Event = field(default_factory=threading.Event)
@@ -50,8 +48,9 @@ class Answerer:
     def is_busy(self) -> bool:
         return bool(self._running or self._waiting)
 
-    def submit(self, stream: Stream, text: str, max_tokens: int, on_text: OnText | None = None) -> Pending:
-        pending = Pending(stream, Question(text, self._max_images, max_tokens), gather_evidence(stream.memory), on_text)
+    def submit(self, stream: Stream, question: Question, on_text: OnText | None = None) -> Pending:
+        check_askable(question, snapshot := stream.memory.contents.snapshot())
+        pending = Pending(stream, replace(question, max_images=self._max_images), snapshot, on_text)
         pending.outcome.set_running_or_notify_cancel()  # it ends only here, by an answer or by `withdraw`
         with self._changed:
             if stream.closed.is_set():
@@ -78,8 +77,7 @@ class Answerer:
                     self.withdraw(pending, NoSuchStream(f"{stream.name} has been deleted"))
 
     def _work(self) -> None:
-        if sys.platform == "linux":  # where this affects only this thread and its own, so that watching comes first
-            os.nice(_NICENESS)
+        yield_to_watching()
         while True:
             with self._changed:
                 self._running = None
@@ -89,7 +87,10 @@ class Answerer:
 
     def _answer(self, pending: Pending) -> None:
         try:
-            given = answer(pending.question, pending.evidence, self._load(), pending.on_text, pending.withdrawn)
+            evidence = gather_evidence(
+                pending.question, pending.stream.memory.contents, pending.snapshot, pending.withdrawn
+            )
+            given = answer(pending.question, evidence, self._load(), pending.on_text, pending.withdrawn)
         except Exception as error:  # noqa: BLE001 (raised again for the one who asked)
             self._end(pending, error, "failed")
         else:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from svmem.asking import Hit, search
 from svmem.errors import FolderInUse, StoreError, StoreWarning, SvmemError
-from svmem.limits import MAX_STREAMS
+from svmem.limits import MAX_SEARCHES, MAX_STREAMS
 from svmem.memory import store
 from svmem.service.answering import Answerer
 from svmem.service.config import StreamConfig, addresses_of, check_name, is_name
-from svmem.service.errors import Conflict, NoSuchStream
+from svmem.service.errors import Conflict, NoSuchStream, QueueFull
 from svmem.service.stream import Stream
 from svmem.sources.address import Address
 
@@ -24,7 +25,7 @@ class Registry:
         """The defaults are for new memories: a horizon among them would cut saved ones that nobody named."""
         self._configured: Mapping[str, StreamConfig] = {}
         self._streams: dict[str, Stream] = {}
-        self._lock = threading.Lock()
+        self._lock, self._searches = threading.Lock(), threading.Semaphore(MAX_SEARCHES)
 
     def start(self, configured: Mapping[str, StreamConfig]) -> None:
         """Open the configured streams, and the other memories in the folder with the settings that they have."""
@@ -59,6 +60,19 @@ class Registry:
             if name not in self._configured and self._folder and store.is_memory(self._folder / name):
                 config = self._as_saved
             return self._add(name, config)
+
+    def search(self, name: str, text: str, limit: int, since: str | None, until: str | None) -> list[Hit]:
+        """One may have to index a backlog first, so only a few may hold a thread."""
+        stream = self.get(name)
+        if not self._searches.acquire(blocking=False):
+            raise QueueFull(f"{MAX_SEARCHES} searches are under way already; try again shortly")
+        try:
+            hits = search([stream.memory], text, limit, since, until, stream.closed)
+        finally:
+            self._searches.release()
+        if stream.closed.is_set():
+            raise NoSuchStream(f"{name} has been deleted")
+        return hits
 
     def delete(self, name: str) -> None:
         with self._lock:

@@ -53,7 +53,7 @@ class Stream:
     @classmethod
     def unopened(cls, name: str, folder: Path | None, error: SvmemError) -> "Stream":
         """It shows why, and guards the folder until that is mended or the stream is deleted."""
-        stream = cls(name, Memory.open(None, Settings(selector="fifo")), folder, 1)
+        stream = cls(name, Memory.open(None, Settings(selector="fifo", archive=0)), folder, 1)
         stream._fail(error)
         return stream
 

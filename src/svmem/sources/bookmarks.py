@@ -6,6 +6,7 @@ from functools import cached_property
 from pydantic import BaseModel, NonNegativeInt, PositiveInt
 
 from svmem.common.files import short_digest
+from svmem.common.timecode import format_clock
 from svmem.errors import InputError
 from svmem.sources.feed import Feed
 from svmem.sources.fingerprint import digest_part
@@ -32,6 +33,8 @@ class Bookmark(BaseModel, frozen=True):
     digest: str
     fps: float
     intervals: NonNegativeInt = 0
+    start: float | None = None
+    """The clock time of a recording's first frame, if its user gave one."""
     body: Body | None = None
     images: dict[str, str] | None = None
     """A folder's first image and the last few seen, as the digests of their names and contents. Others may go."""
@@ -42,6 +45,7 @@ class Reading:
 
     def __init__(self, source: Source, fps: float) -> None:
         self.watched = 0
+        self.start: float | None = None
         self._source, self._fps = source, fps
         self._place: int | None = None
         self._bookmark: Bookmark | None = None
@@ -62,7 +66,7 @@ class Reading:
         found = {place: self.watched_by(bookmark) for place, bookmark in unclaimed.items()}
         if watched := {place: count for place, count in found.items() if count is not None}:
             self._place = max(watched, key=lambda place: unclaimed[place].length)
-            self.watched = watched[self._place]
+            self.watched, self.start = watched[self._place], unclaimed[self._place].start
             if (earlier := unclaimed.pop(self._place).fps) != self._fps:
                 raise InputError(f"{self._source.name} was begun at {earlier:g} fps, and cannot go on at {self._fps:g}")
 
@@ -78,12 +82,19 @@ class Reading:
             length = source.length or 1
             self._bookmark = Bookmark(length=length, opening=opening, digest=digest, fps=self._fps, body=self._body())
 
+    def start_at(self, clock: float) -> None:
+        if self.watched and (self.start is None or abs(self.start - clock) >= 1):
+            began = "without --start" if self.start is None else f"with --start at {format_clock(self.start)}"
+            raise InputError(f"{self._source.name} was begun {began}; to change that, watch it anew with --overwrite")
+        self.start = clock
+
     def marked(self, bookmarks: tuple[Bookmark, ...], interval: int) -> tuple[Bookmark, ...]:
         """The bookmarks, once this interval of the source has been seen."""
         if self._bookmark is None:
             return bookmarks
         self._place = place = len(bookmarks) if self._place is None else self._place
-        self._bookmark = self._bookmark.model_copy(update={"intervals": interval + 1, "images": self._images(interval)})
+        seen = {"intervals": interval + 1, "images": self._images(interval), "start": self.start}
+        self._bookmark = self._bookmark.model_copy(update=seen)
         return (*bookmarks[:place], self._bookmark, *bookmarks[place + 1 :])
 
     def _begins_as(self, bookmark: Bookmark) -> bool:

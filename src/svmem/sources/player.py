@@ -32,10 +32,21 @@ class _Spent(Exception):
 
 
 class Player:
-    """With `resume`, a source that has a bookmark goes on from it. It ends before the time `until`."""
+    """With `resume`, a source that has a bookmark goes on from it. It ends before the time `until`.
+
+    `start` is the clock time of the first source's first frame. The others follow it without a gap.
+    """
 
     def __init__(
-        self, sources: Sequence[Source], position: Position, fps: float, *, until: float, resume: bool, health: Health
+        self,
+        sources: Sequence[Source],
+        position: Position,
+        fps: float,
+        *,
+        until: float,
+        resume: bool,
+        health: Health,
+        start: float | None = None,
     ) -> None:
         self.may_be_live = any(source.is_live or source.waits for source in sources)
         if self.may_be_live and len(sources) > 1:
@@ -46,6 +57,11 @@ class Player:
         self._unclaimed = dict(enumerate(position.bookmarks)) if resume else {}
         for reading in self._readings:
             reading.claim(self._unclaimed)
+        if start is not None and self.may_be_live:
+            raise InputError("--start is for recordings; a live source has its clock time already")
+        if start is not None:
+            self._readings[0].start_at(start)
+        self._following_start = start
         self._stopped = threading.Event()
 
     def stop(self) -> None:
@@ -90,7 +106,7 @@ class Player:
         with source.opened() as feed:
             reading.begin(feed, self._unclaimed)
             sampling = replace(self._sampling, first_interval=reading.watched)
-            timed = self._live(source, feed, sampling) if source.is_live else self._recorded(feed, sampling)
+            timed = self._live(source, feed, sampling) if source.is_live else self._recorded(feed, sampling, reading)
             with closing(timed):
                 for interval, frame, taken in timed:
                     yield Sample(frame, Position(frame.time, taken, reading.marked(self._position.bookmarks, interval)))
@@ -99,12 +115,21 @@ class Player:
         if source.is_live and source.address.is_remote and not (source.realtime or feed.is_complete):
             raise VideoError(f"{source.name} ended the stream")
 
-    def _recorded(self, feed: Feed, sampling: Sampling) -> _Timed:
+    def _recorded(self, feed: Feed, sampling: Sampling, reading: Reading) -> _Timed:
         """It begins on the interval that follows the last sample."""
         start = (self._next_interval() - sampling.first_interval) / sampling.rate
+        if reading.start is None and not reading.watched:
+            reading.start = self._following_start
+        interval = reading.watched - 1
         with closing(feed.samples(sampling)) as samples:
             for local_time, picture in samples:
-                yield sampling.interval(local_time), Frame(float(start + local_time), picture), None
+                clock = None if reading.start is None else reading.start + float(local_time)
+                yield (
+                    (interval := sampling.interval(local_time)),
+                    Frame(float(start + local_time), picture, clock),
+                    None,
+                )
+        self._following_start = None if reading.start is None else reading.start + (interval + 1) / sampling.fps
 
     def _live(self, source: Source, feed: Feed, sampling: Sampling) -> _Timed:
         with closing(feed.samples(sampling, self._pacing(source))) as samples:

@@ -90,7 +90,7 @@ class Clip:
         observations: list[Observation] = []
         samples = (Position().then(frame) for frame in self.frames())
         with closing(read_ahead(samples, to_encode=True)) as batches:
-            contents = Contents.empty(Settings(capacity=1, selector="fifo"))
+            contents = Contents.empty(Settings(capacity=1, archive=0, selector="fifo"))
             ingest(batches, contents, lambda: encoder, [lambda step: observations.append(step.observation)])
         self.cache.remember_json("seconds", self.key, lambda: [observation.time for observation in observations])
         return safetensors.numpy.save(to_columns(observations))

@@ -1,10 +1,11 @@
 """A question about a video."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from svmem.asking import Question
+from svmem.asking.answering import with_briefing
 from svmem.errors import InputError
 
 Span = tuple[int, int]
@@ -32,6 +33,7 @@ class LabelledQuestion:
     """The sort of video that it is on. Such a video is a stream by itself, and is reported with its like."""
     template: str | None = None
     """A benchmark's own wording around `{question}` and `{options}`."""
+    briefing: str = ""
 
     def __post_init__(self) -> None:
         Question(self.prompt)
@@ -46,7 +48,10 @@ class LabelledQuestion:
     def prompt(self) -> str:
         options = "\n".join(f"{letter}. {option}" for letter, option in zip(self.letters, self.options, strict=False))
         template = self.template or (CHOICE_PROMPT if self.options else "{question}")
-        return template.format(question=self.text, options=options)
+        return with_briefing(self.briefing, template.format(question=self.text, options=options))
+
+    def after(self, briefing: str) -> "LabelledQuestion":
+        return replace(self, briefing=briefing)
 
 
 def track_of(questions: Iterable[LabelledQuestion]) -> str | None:

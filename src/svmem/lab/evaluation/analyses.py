@@ -1,27 +1,25 @@
 """The paper's two analyses: whether kept frames hold text, and how results vary with a question's novelty."""
 
-import os
 from collections.abc import Sequence
-from functools import cache
 from importlib.metadata import version
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from svmem.common.progress import activity
-from svmem.errors import needs_extra
 from svmem.frame import Frame
 from svmem.lab.data.scenario import Scenario
 from svmem.lab.evaluation.metrics import grouped
 from svmem.lab.evaluation.run import Record
 from svmem.models.hub import loading, pretrained
+from svmem.models.matching.description import DESCRIPTION_VERSION
+from svmem.models.matching.ocr import TextReader
 
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _NEIGHBOURS = 10
 _THIRDS = ("familiar", "middling", "unfamiliar")
-_OCR_SIDE, _LEAST_CONFIDENCE, _LEAST_CHARACTERS = 640, 0.8, 3
+_LEAST_CHARACTERS = 3
 
 
 def add_text_shares(records: Sequence[Record], scenarios: Sequence[Scenario]) -> None:
@@ -32,7 +30,7 @@ def add_text_shares(records: Sequence[Record], scenarios: Sequence[Scenario]) ->
             update(f"stream {number} of {len(scenarios)}")
             times = {time for record in by_scenario[scenario.id] for time in record.frames}
             readers = {
-                clip: clip.derive("ocr", [version("rapidocr"), _OCR_SIDE], seconds, _read_text)
+                clip: clip.derive("ocr", [version("rapidocr"), DESCRIPTION_VERSION], seconds, _read_text)
                 for clip, seconds in scenario.seconds_by_clip(times).items()
             }
             located = {time: scenario.locate(time) for time in times}
@@ -54,19 +52,8 @@ def add_novelty(records: Sequence[Record], scenarios: Sequence[Scenario], traini
         record.novelty = thirds[record.question]
 
 
-@cache
-def load_ocr() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reports usage unless this is set before it loads
-    with needs_extra("ocr"):
-        from rapidocr import RapidOCR
-    return RapidOCR(params={"Global.log_level": "error", "Global.use_cls": False, "Det.limit_type": "max"})
-
-
 def _read_text(frame: Frame) -> bytes:
-    found = load_ocr()(frame.within(_OCR_SIDE))
-    lines = zip(found.txts or (), found.scores or (), strict=True)
-    legible = [text for text, confidence in lines if confidence >= _LEAST_CONFIDENCE]
-    return "\n".join(text for text in legible if len(text.strip()) >= _LEAST_CHARACTERS).encode()
+    return "\n".join(line for line in TextReader().read(frame.image) if len(line) >= _LEAST_CHARACTERS).encode()
 
 
 def _embed(texts: Sequence[str]) -> NDArray[np.float32]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from svmem.asking import Question, answer
+from svmem.asking import Evidence, Question, reply_to
 from svmem.errors import NoAnswer
 from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.scenario import Scenario
@@ -98,7 +98,7 @@ class Grader:
         asked = Question(question.prompt, self._max_images, _CHOICE_TOKENS if question.options else DEFAULT_MAX_TOKENS)
 
         def ask() -> tuple[str, bool]:
-            given = answer(asked, scenario.pictures(times), self._model)
+            given = reply_to(asked, Evidence(scenario.pictures(times)), self._model)
             return given.text, given.cut
 
         key = [self._version, scenario.frames_key(times), asdict(asked)]

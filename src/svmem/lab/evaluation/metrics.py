@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from svmem.lab.evaluation.plan import BASELINE
+from svmem.lab.evaluation.plan import ARCHIVE, BASELINE
 from svmem.lab.evaluation.replay import group_of
 from svmem.lab.evaluation.run import Record
 
@@ -18,6 +18,7 @@ Outcomes = dict[tuple[str, str, float, str], float]
 """By (video, stream, ask time, question), averaged over seeds."""
 
 METRICS = {"recall": "held", "accuracy": "correct", "text_share": "text_share"}
+ABSENT = "absent"
 COUNTS = ("unparsed", "cut", "unanswered")
 FEWEST_CLIPS, FEWEST_QUESTIONS = 5, 20
 _RESAMPLES = 4000
@@ -80,6 +81,8 @@ def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Resul
                 paired = differences(ours, outcomes(cells[track, capacity, BASELINE], metric))
                 lead = estimate(paired) if paired else (None, None)
                 result[f"{metric}_lead"], result[f"{metric}_lead_interval"] = lead
+        if name == ARCHIVE:
+            result |= _of_the_archive(cell)
         for split in ("kind", "novelty"):
             parts = grouped((record for record in cell if getattr(record, split)), attrgetter(split))
             if parts:
@@ -88,6 +91,22 @@ def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Resul
             result |= {count: sum(bool(getattr(record, count)) for record in cell) for count in COUNTS}
         results.append(result)
     return results
+
+
+def _of_the_archive(records: Sequence[Record]) -> Result:
+    """`stored` is the recall of all that it holds, and `recall` that of what it shows."""
+
+    def mean(values: Iterable[float | None]) -> float | None:
+        known = [value for value in values if value is not None]
+        return fmean(known) if known else None
+
+    return {
+        "stored": mean(record.stored for record in records),
+        "frames_stored": mean(record.archived for record in records),
+        "frames_shown": mean(len(record.frames) for record in records),
+        "found": mean(record.found for record in records if record.kind != ABSENT),
+        "found_though_absent": mean(record.found for record in records if record.kind == ABSENT),
+    }
 
 
 def _means(records: Sequence[Record]) -> dict[str, float]:

@@ -9,6 +9,7 @@ DEFAULT_SEEDS = 3
 BASELINE = "uniform"
 NO_FRAMES = "no-frames"
 ORACLE = "oracle"
+ARCHIVE = "archive"
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Plan:
     selectors: tuple[str, ...]
     budgets: tuple[int, ...]
     seeds: int = DEFAULT_SEEDS
+    archive: int = 0
+    """The size of the archive behind the row `archive`. The other rows have none."""
     encoder: str | None = None
     scorer: str = DEFAULT_SCORER
     device: str = "auto"

@@ -4,17 +4,20 @@ import bisect
 import itertools
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
+from svmem.asking import Evidence
 from svmem.errors import InputError
 from svmem.lab.data.scenario import Ask, Scenario
+from svmem.lab.evaluation.archive_replay import ArchiveReplay
 from svmem.lab.evaluation.oracle import greedy_evidence
-from svmem.lab.evaluation.plan import NO_FRAMES, ORACLE, Plan
-from svmem.models.encoder import load_encoder
+from svmem.lab.evaluation.plan import ARCHIVE, NO_FRAMES, ORACLE, Plan
+from svmem.models.encoder import DEFAULT_ENCODER, load_encoder
+from svmem.models.hub import canonical_name
 from svmem.models.observation import Observation
 from svmem.selectors import Selector
-from svmem.selectors.catalog import create_any_selector, encoder_for
+from svmem.selectors.catalog import create_any_selector, default_selector, encoder_for
 from svmem.selectors.offline import OfflineSelector, QuerySelector
 
 Times = tuple[float, ...]
@@ -23,14 +26,17 @@ ONLINE = "Strictly online"
 OFFLINE = "Sees the whole video"
 QUERY = "Sees the question"
 OFFLINE_QUERY = "Sees the whole video and the question"
+WITH_ARCHIVE = "Stores online; the question picks"
 CONTROL = "Controls"
-GROUPS = (ONLINE, OFFLINE, QUERY, OFFLINE_QUERY, CONTROL)
+GROUPS = (ONLINE, OFFLINE, QUERY, OFFLINE_QUERY, WITH_ARCHIVE, CONTROL)
 
 
 def group_of(name: str) -> str:
     """What a method may see, which its interface settles."""
     if name in (NO_FRAMES, ORACLE):
         return CONTROL
+    if name == ARCHIVE:
+        return WITH_ARCHIVE
     selector = create_any_selector(name, 1)
     if isinstance(selector, QuerySelector):
         return OFFLINE_QUERY if selector.knows_duration else QUERY
@@ -38,7 +44,7 @@ def group_of(name: str) -> str:
 
 
 def seeds_of(name: str, plan: Plan) -> range:
-    is_random = group_of(name) != CONTROL and create_any_selector(name, 1).is_random
+    is_random = name not in (NO_FRAMES, ORACLE, ARCHIVE) and create_any_selector(name, 1).is_random
     return range(plan.seeds if is_random else 1)
 
 
@@ -67,6 +73,17 @@ class Replay:
                 if len(set(indices)) > capacity or not all(0 <= index < len(past) for index in indices):
                     raise InputError(f"{name} must return at most {capacity} indices of its frames, not {indices}")
                 yield ask, tuple(times[index] for index in sorted(set(indices)))
+
+    def evidence(self, capacity: int) -> Iterator[tuple[Ask, Times, Evidence]]:
+        """Each ask of a default memory with an archive: the times of all that it stores, and what it shows."""
+        for ask, kept in self.memories(default_selector(self._plan.encoder), capacity, 0):
+            stored = tuple(moment.time for moment in self._archive.states[ask.time].moments)
+            yield ask, stored, self._archive.evidence(ask, kept, capacity)
+
+    @cached_property
+    def _archive(self) -> ArchiveReplay:
+        encoder = canonical_name(self._plan.encoder or DEFAULT_ENCODER)
+        return ArchiveReplay(self._scenario, self._observations(encoder), self._plan.archive, encoder)
 
     def _select(
         self,

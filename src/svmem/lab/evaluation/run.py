@@ -10,13 +10,13 @@ from functools import partial
 from svmem.common.progress import activity
 from svmem.errors import DataWarning, InputError, ModelError
 from svmem.lab.data.preparation import cache_features
-from svmem.lab.data.scenario import Scenario
+from svmem.lab.data.scenario import Ask, Scenario
 from svmem.lab.evaluation.grading import load_grader
-from svmem.lab.evaluation.plan import ORACLE, Plan
+from svmem.lab.evaluation.plan import ARCHIVE, ORACLE, Plan
 from svmem.lab.evaluation.replay import CONTROL, Replay, Times, group_of, seeds_of
 from svmem.lab.workers import IN_PROCESS, Workers
 from svmem.selectors.base import checked_capacity
-from svmem.selectors.catalog import create_any_selector, encoder_for
+from svmem.selectors.catalog import create_any_selector, default_selector, encoder_for
 
 
 @dataclass
@@ -41,6 +41,11 @@ class Record:
     unanswered: str | None = None
     text_share: float | None = None
     novelty: str | None = None
+    stored: bool | None = None
+    """Whether the archive holds the evidence. This and the rest are for the row `archive`."""
+    archived: int | None = None
+    found: bool | None = None
+    briefing: str = ""
 
 
 def narrow(scenarios: Sequence[Scenario], tracks: Collection[str], at_end: bool) -> list[Scenario]:
@@ -78,7 +83,8 @@ def evaluate(scenarios: Sequence[Scenario], plan: Plan, workers: Workers = IN_PR
 
 
 def _encoders(plan: Plan) -> list[str]:
-    selectors = (create_any_selector(name, 1) for name in plan.selectors if group_of(name) != CONTROL)
+    names = (default_selector(plan.encoder) if name == ARCHIVE else name for name in plan.selectors)
+    selectors = (create_any_selector(name, 1) for name in names if group_of(name) != CONTROL)
     return sorted({encoder for selector in selectors if (encoder := encoder_for(selector, plan.encoder))})
 
 
@@ -88,28 +94,36 @@ def _try_grader(plan: Plan) -> None:
 
 
 def _evaluate_scenario(plan: Plan, scenario: Scenario) -> list[Record]:
-    replay = Replay(scenario, plan)
-    records = [
-        Record(
-            selector=name,
-            k=capacity,
-            seed=seed,
-            track=scenario.track,
-            stream=scenario.id,
-            ask_at=ask.time,
-            question=ask.question.id,
-            video=str(ask.clip.path),
-            kind=ask.question.kind,
-            frames=times,
-            held=ask.is_held_by(times) if ask.evidence else None,
-        )
-        for name, capacity in itertools.product(plan.with_baseline, plan.budgets)
-        for seed in seeds_of(name, plan)
-        for ask, times in replay.memories(name, capacity, seed)
-    ]
+    replay, records = Replay(scenario, plan), []
+    for name, capacity in itertools.product(plan.with_baseline, plan.budgets):
+        if name == ARCHIVE:
+            for ask, stored, evidence in replay.evidence(capacity):
+                record = _record(scenario, name, capacity, 0, ask, tuple(frame.time for frame in evidence.frames))
+                record.stored, record.archived = ask.is_held_by(stored) if ask.evidence else None, len(stored)
+                record.found, record.briefing = evidence.is_supported and not evidence.lack, evidence.briefing
+                records.append(record)
+            continue
+        for seed in seeds_of(name, plan):
+            records += [_record(scenario, name, capacity, seed, *one) for one in replay.memories(name, capacity, seed)]
     if plan.answers:
         _grade(scenario, plan, records)
     return records
+
+
+def _record(scenario: Scenario, name: str, capacity: int, seed: int, ask: Ask, times: Times) -> Record:
+    return Record(
+        selector=name,
+        k=capacity,
+        seed=seed,
+        track=scenario.track,
+        stream=scenario.id,
+        ask_at=ask.time,
+        question=ask.question.id,
+        video=str(ask.clip.path),
+        kind=ask.question.kind,
+        frames=times,
+        held=ask.is_held_by(times) if ask.evidence else None,
+    )
 
 
 def _grade(scenario: Scenario, plan: Plan, records: list[Record]) -> None:
@@ -120,9 +134,10 @@ def _grade(scenario: Scenario, plan: Plan, records: list[Record]) -> None:
         by_memory.setdefault(record.frames, []).append(record)
     grader.prepare(scenario, {time for times in by_memory for time in times})
     for times, sharing in by_memory.items():
-        grades = grader.grade(scenario, times, list(dict.fromkeys(questions[record.question] for record in sharing)))
-        for record in sharing:
-            vars(record).update(vars(grades[questions[record.question]]))
+        asked = [questions[record.question].after(record.briefing) for record in sharing]
+        grades = grader.grade(scenario, times, list(dict.fromkeys(asked)))
+        for record, question in zip(sharing, asked, strict=True):
+            vars(record).update(vars(grades[question]))
 
 
 def _check_measurable(scenarios: Sequence[Scenario], plan: Plan) -> None:

@@ -6,11 +6,16 @@ step that commits a save. The name also proves that svmem wrote a file, before i
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from svmem.frame import Frame, JpegPicture
+from svmem.limits import MAX_SECONDS
+from svmem.memory.archive import ArchivedPicture
 
 MANIFEST = "memory.json"
 SPARE = ".memory.json.spare"
@@ -18,8 +23,13 @@ SET_ASIDE = "memory.json.damaged"
 CONTACT_SHEET = "contact-sheet.jpg"
 LOCK = ".svmem.lock"
 FRAMES = "frames"
-FRAME_PATH = rf"{FRAMES}/(\d+\.\d{{3}})s-([0-9a-f]{{12}})\.jpg"
+ARCHIVE = "archive"
+DATABASE = f"{ARCHIVE}/svmem.sqlite"
+_NAME = r"(\d+\.\d{3})s-([0-9a-f]{12})\.jpg"
+FRAME_PATH, ARCHIVED_PATH = f"{FRAMES}/{_NAME}", f"{ARCHIVE}/{_NAME}"
 
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+UnixTime = Annotated[float, Field(ge=0, lt=MAX_SECONDS)] | None
 Stamp = tuple[int, int] | None
 
 
@@ -30,7 +40,7 @@ class Receipt:
     revision: str
     """The digest of `memory.json`."""
     intact: Mapping[str, Stamp] = field(default_factory=dict)
-    """The frames that are known to be whole, for as long as their files keep these stamps."""
+    """The frames that are taken to be whole, for as long as their files keep these stamps."""
     drawn: tuple[str, ...] = ()
     """Those on the contact sheet."""
     changes: int | None = 0
@@ -53,19 +63,38 @@ def is_memory(folder: Path) -> bool:
     return os.path.exists(folder / MANIFEST)  # noqa: PTH110 (Path raises on those)
 
 
+def memories_under(folder: Path) -> Iterator[Path]:
+    """At any depth, but for hidden folders, where unfinished ones lie."""
+    for place, folders, files in os.walk(folder):
+        folders[:] = [] if MANIFEST in files else sorted(name for name in folders if not name.startswith("."))
+        if MANIFEST in files:
+            yield Path(place)
+
+
 def frame_path(frame: Frame) -> str:
-    return f"{FRAMES}/{frame.time:010.3f}s-{frame.compress().digest}.jpg"
+    picture = frame.compress()
+    return f"{ARCHIVE if isinstance(picture, ArchivedPicture) else FRAMES}/{frame.time:010.3f}s-{picture.digest}.jpg"
 
 
-def frame_files(folder: Path) -> dict[str, float]:
+def paths_of(frame: Frame) -> list[str]:
+    """A frame may be both kept and archived."""
+    name = (own := frame_path(frame)).partition("/")[2]
+    return [own, f"{FRAMES}/{name}", f"{ARCHIVE}/{name}"]
+
+
+def digest_in(path: str) -> str:
+    return re.findall(_NAME, path)[0][1]
+
+
+def frame_files(folder: Path, place: str = FRAMES) -> dict[str, float]:
     """The path of each file that is named as a frame, and the time in its name."""
-    matches = (re.fullmatch(FRAME_PATH, f"{FRAMES}/{path.name}") for path in sorted((folder / FRAMES).glob("*.jpg")))
-    return {match[0]: float(match[1]) for match in matches if match}
+    matches = (re.fullmatch(_NAME, name) for name in sorted(path.name for path in (folder / place).glob("*.jpg")))
+    return {f"{place}/{match[0]}": float(match[1]) for match in matches if match}
 
 
 def read_frame(folder: Path, path: str) -> Frame | None:
     """With the time in its name. None if it is gone, or is not the picture that was saved."""
-    time, digest = re.findall(FRAME_PATH, path)[0]
+    time, digest = re.findall(_NAME, path)[0]
     try:
         picture = JpegPicture((folder / path).read_bytes())
     except PermissionError:  # it may well be whole, and must not be given up

@@ -7,24 +7,22 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import safetensors.numpy
-from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt, ValidationError, model_validator
+from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt, ValidationError, field_validator, model_validator
 from safetensors import SafetensorError
 
 from svmem.common.instant import Instant
 from svmem.errors import DamagedMemory, StoreError, first_problem
 from svmem.frame import Frame
-from svmem.limits import MAX_CAPACITY, MAX_SECONDS
+from svmem.limits import MAX_CAPACITY
 from svmem.memory.settings import Settings
 from svmem.memory.snapshot import Snapshot
-from svmem.memory.store.layout import FRAME_PATH, frame_path
+from svmem.memory.store.layout import FRAME_PATH, Seconds, UnixTime, frame_path
 from svmem.models.encoder.reuse import Encoding
 from svmem.sources.bookmarks import Bookmark
 from svmem.sources.position import Position
 
 FORMAT = "svmem-memory"
 VERSION = 1
-
-UnixTime = Annotated[float, Field(ge=0, lt=MAX_SECONDS)] | None
 
 
 class Header(BaseModel):
@@ -33,7 +31,7 @@ class Header(BaseModel):
 
 
 class FrameEntry(BaseModel):
-    time: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+    time: Seconds
     path: Annotated[str, Field(pattern=f"^{FRAME_PATH}$")]
     clock: UnixTime = None
 
@@ -50,9 +48,11 @@ class Manifest(Header):
     """The selector's arrays, as safetensors."""
     reference: Base64Bytes | None = None
     """The last frame to be encoded, likewise."""
+    archive: str | None = None
+    """The name of its catalogue in the database."""
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> Self:
+    def of(cls, snapshot: Snapshot, archive: str | None) -> Self:
         def entry(frame: Frame) -> FrameEntry:
             return FrameEntry(time=frame.time, path=frame_path(frame), clock=frame.clock)
 
@@ -67,6 +67,7 @@ class Manifest(Header):
             bookmarks=list(snapshot.position.bookmarks),
             state=base64.b64encode(safetensors.numpy.save(snapshot.state)),
             reference=base64.b64encode(snapshot.encoding.to_bytes()) if snapshot.encoding else None,
+            archive=archive,
         )
 
     @classmethod
@@ -103,6 +104,11 @@ class Manifest(Header):
         newest = next(iter(found([self.newest])), None)
         encoding = Encoding.from_bytes(self.reference) if self.reference else None
         return Snapshot(self.settings, position, found(self.frames), newest, encoding, state)
+
+    @field_validator("settings")
+    @classmethod
+    def _archive_only_if_said(cls, settings: Settings) -> Settings:
+        return Settings(archive=0).changed_by(settings)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

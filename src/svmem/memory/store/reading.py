@@ -3,15 +3,27 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from svmem.common.files import short_digest
 from svmem.errors import DamagedMemory, StoreError, StoreWarning
 from svmem.frame import Frame
+from svmem.memory.archive import ArchiveState
 from svmem.memory.snapshot import Snapshot
+from svmem.memory.store.archive_reading import read_archive
 from svmem.memory.store.contact_sheet import sheet_condition
-from svmem.memory.store.layout import CONTACT_SHEET, MANIFEST, SPARE, Receipt, frame_files, is_memory, read_frame, stamp
+from svmem.memory.store.layout import (
+    CONTACT_SHEET,
+    MANIFEST,
+    SPARE,
+    Receipt,
+    frame_files,
+    frame_path,
+    is_memory,
+    read_frame,
+    stamp,
+)
 from svmem.memory.store.manifest import Manifest
 
 _READ_TRIES = 20
@@ -29,7 +41,7 @@ class Loaded:
 
 
 def load(folder: Path) -> Loaded:
-    """Safe while another process saves: the frames' bytes are read now, as it may remove them, but not decoded."""
+    """Safe while another process saves: the K frames' bytes are read now, as it may remove them, but not decoded."""
     if not is_memory(folder):
         raise StoreError(f"{folder} holds no memory: it has no {MANIFEST}")
     with _reading(folder):
@@ -40,11 +52,12 @@ def load(folder: Path) -> Loaded:
     raise StoreError(f"{folder} changes faster than it can be read")
 
 
-def salvage(folder: Path) -> tuple[list[Frame], Receipt]:
-    """The pictures alone, oldest first, for when nothing says what they are."""
+def salvage(folder: Path) -> tuple[list[Frame], ArchiveState, Receipt]:
+    """The pictures, oldest first, and the archive, for when nothing says what they are."""
     with _reading(folder):
         frames = {frame.time: frame for path in frame_files(folder) if (frame := read_frame(folder, path))}
-        return [frames[time] for time in sorted(frames)], Receipt(short_digest((folder / MANIFEST).read_bytes()))
+        receipt = Receipt(short_digest((folder / MANIFEST).read_bytes()))
+        return [frames[time] for time in sorted(frames)], read_archive(folder, None)[0], receipt
 
 
 def _read(folder: Path, text: bytes) -> Loaded:
@@ -60,11 +73,14 @@ def _read(folder: Path, text: bytes) -> Loaded:
         damage.append(f"{folder / lost[0]}{others} missing or damaged; going on with the other frames")
     if (sheet := sheet_condition(folder / CONTACT_SHEET)) == "damaged":
         damage.append(f"{folder / CONTACT_SHEET} is damaged; the next save draws it again")
+    archive, problems = read_archive(folder, manifest.archive) if manifest.archive else (ArchiveState(), [])
+    damage += problems
 
-    intact = {entry.path: stamp(folder / entry.path) for entry in manifest.entries if entry.path not in lost}
+    paths = [*(entry.path for entry in manifest.entries if entry.path not in lost), *map(frame_path, archive.moments)]
+    intact = {path: stamp(folder / path) for path in paths}
     drawn = tuple(entry.path for entry in manifest.frames)
     receipt = Receipt(short_digest(text), intact, drawn, changes=None if damage or sheet == "absent" else 0)
-    return Loaded(manifest.snapshot(frames), receipt, damage)
+    return Loaded(replace(manifest.snapshot(frames), archive=archive), receipt, damage)
 
 
 def _manifest_or_spare(folder: Path, text: bytes) -> tuple[Manifest, list[str]]:

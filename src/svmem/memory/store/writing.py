@@ -1,8 +1,9 @@
 """Writing a memory folder, so that a kill or a full disk at any point leaves the last good memory."""
 
 import math
+import sqlite3
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,11 +17,15 @@ from svmem.common.files import (
     sync_folder,
     write_atomically,
 )
-from svmem.errors import DamagedMemory, FolderInUse, StoreError, StoreWarning
+from svmem.errors import DamagedMemory, FolderInUse, LostPicture, StoreError, StoreWarning
+from svmem.frame import Frame
 from svmem.memory.snapshot import Snapshot
+from svmem.memory.store import database
 from svmem.memory.store.contact_sheet import contact_sheet_jpeg, sheet_condition
 from svmem.memory.store.layout import (
+    ARCHIVE,
     CONTACT_SHEET,
+    DATABASE,
     FRAMES,
     LOCK,
     MANIFEST,
@@ -75,7 +80,7 @@ def erase(folder: Path) -> None:
     with _saving(folder), claim(folder):
         for name in (SPARE, SET_ASIDE, MANIFEST):
             (folder / name).unlink(missing_ok=True)
-        _sweep(folder, keep=(), intact=(), expired_before=math.inf)
+        _sweep(folder, keep=(), intact=(), expired_before=math.inf, catalogue=None)
         if sheet_condition(folder / CONTACT_SHEET) != "foreign":
             (folder / CONTACT_SHEET).unlink(missing_ok=True)
     (folder / LOCK).unlink(missing_ok=True)
@@ -101,11 +106,15 @@ def _check_replaceable(folder: Path, present: bytes, earlier: Receipt | None) ->
 
 
 def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Receipt, redraw: bool) -> Receipt:
-    manifest = Manifest.of(snapshot)
-    text, drawn = manifest.to_json(), tuple(entry.path for entry in manifest.frames)
+    frames = {frame_path(frame): frame for frame in (*snapshot.pictured, *snapshot.archive.moments)}
+    drawn = tuple(map(frame_path, snapshot.frames))
     # A memory that its owner has opened to others stays so.
     mode = PRIVATE if present is None else (folder / MANIFEST).stat().st_mode & 0o666
-    with _new_frames(snapshot, folder, known, mode):
+    if snapshot.archive.moments:
+        (folder / ARCHIVE).mkdir((folder / FRAMES).stat().st_mode & 0o777, exist_ok=True)
+    with _new_frames(frames, folder, known, mode):
+        catalogue = database.add(folder, snapshot.archive, known.intact, mode) if snapshot.archive.moments else None
+        text = Manifest.of(snapshot, catalogue).to_json()
         condition = sheet_condition(sheet := folder / CONTACT_SHEET)
         if condition == "foreign" and redraw:
             warnings.warn(f"{sheet} was not written by svmem, and is left as it is", StoreWarning, stacklevel=1)
@@ -114,28 +123,29 @@ def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Rece
         if text != present:
             write_atomically(folder / MANIFEST, text, mode)
 
-    paths = {entry.path: stamp(folder / entry.path) for entry in manifest.entries}
-    with suppress(OSError):  # the save stands, and the next one makes up for what fails here
+    paths = {path: stamp(folder / path) for path in frames}
+    with suppress(OSError, sqlite3.DatabaseError):  # the save stands, and the next one makes up for what fails here
         sync_folder(folder)
         try:
             _write_if_changed(folder / SPARE, text, mode)
         finally:
-            _sweep(folder, paths, known.intact, snapshot.position.now - (snapshot.settings.horizon or math.inf))
+            expired_before = snapshot.position.now - (snapshot.settings.horizon or math.inf)
+            _sweep(folder, paths, known.intact, expired_before, catalogue)
     return Receipt(short_digest(text), paths, drawn, snapshot.changes)
 
 
 @contextmanager
-def _new_frames(snapshot: Snapshot, folder: Path, known: Receipt, mode: int) -> Iterator[None]:
+def _new_frames(frames: Mapping[str, Frame], folder: Path, known: Receipt, mode: int) -> Iterator[None]:
     """Write the frames that are not there yet, and take them back if the save fails."""
     written = []
     try:
-        for frame in snapshot.pictured:
-            path = frame_path(frame)
+        for path, frame in frames.items():
             if not (known.vouches_for(folder, path) or read_frame(folder, path)):
-                write_atomically(folder / path, frame.compress().data, mode)
-                written += [path] * (path not in known.intact)
-        if written:
-            sync_folder(folder / FRAMES)
+                with suppress(LostPicture):  # loading says so, and goes on without it
+                    write_atomically(folder / path, frame.compress().data, mode)
+                    written += [path] * (path not in known.intact)
+        for place in {(folder / path).parent for path in written}:
+            sync_folder(place)
         yield
     except OSError:
         for path in written:
@@ -143,14 +153,22 @@ def _new_frames(snapshot: Snapshot, folder: Path, known: Receipt, mode: int) -> 
         raise
 
 
-def _sweep(folder: Path, keep: Collection[str], intact: Collection[str], expired_before: float) -> None:
+def _sweep(
+    folder: Path, keep: Collection[str], intact: Collection[str], expired_before: float, catalogue: str | None
+) -> None:
     """Remove svmem's other frames, and what a killed save left. A frame that was altered stays until it expires."""
-    for path, time in frame_files(folder).items():
+    for path, time in (frame_files(folder) | frame_files(folder, ARCHIVE)).items():
         if path not in keep and (time < expired_before or path in intact or read_frame(folder, path)):
             (folder / path).unlink()
-    for place in (folder, folder / FRAMES):
+    for place in (folder, folder / FRAMES, folder / ARCHIVE):
         for partial in place.glob(f"{TEMPORARY_PREFIX}*"):
             partial.unlink()
+    if catalogue:
+        database.keep_only(folder, {catalogue, *keep})
+    elif (folder / DATABASE).exists():
+        database.remove(folder)
+        with suppress(OSError):
+            (folder / ARCHIVE).rmdir()
 
 
 def _write_if_changed(path: Path, data: bytes, mode: int) -> None:

@@ -1,8 +1,8 @@
 """Networks as OpenVINO graphs, the tuned path on a CPU. They are built straight from their weights."""
 
-import importlib.util
+import platform
 
 
 def suit(device: str) -> bool:
-    """OpenVINO is installed on x86 only."""
-    return device == "cpu" and importlib.util.find_spec("openvino") is not None
+    """For the encoder and the VideoLLM, which have another path. Their graphs are tuned for x86."""
+    return device == "cpu" and platform.machine() in ("x86_64", "AMD64")

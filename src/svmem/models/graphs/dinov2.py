@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 
 from svmem.models.graphs.int8 import quantised_affine
-from svmem.models.graphs.layers import Array, Node, Weights, affine, attend, layer_norm, split_heads, standardise
+from svmem.models.graphs.layers import (
+    Array,
+    Node,
+    Weights,
+    affine,
+    attend,
+    embed_patches,
+    layer_norm,
+    split_heads,
+    standardise,
+)
 from svmem.models.graphs.runtime import openvino, ops
 
 Projection = Callable[[str, Node, Array, Array], Node]
@@ -33,17 +43,14 @@ def build_dinov2(
     """A model from one uint8 picture (1, side, side, 3) to its class token and patch tokens (1, 1 + patches, width)."""
     pixels = ops.parameter([1, side, side, 3], np.uint8)
     image = ops.multiply(ops.subtract(ops.convert(pixels, np.float32), mean), 1 / std)
-    tokens = _embed(image, weights, config["patch_size"], side // config["patch_size"])
+    tokens = _embed(image, weights, side, side // config["patch_size"])
     for layer in range(config["num_hidden_layers"]):
         tokens = _block(tokens, config, weights, f"encoder.layer.{layer}", project)
     return openvino.Model([layer_norm(tokens, weights, "layernorm", config["layer_norm_eps"])], [pixels])
 
 
-def _embed(image: Node, weights: Weights, patch: int, grid: int) -> Node:
-    patches = ops.transpose(ops.reshape(image, [grid, patch, grid, patch * 3], False), [0, 2, 1, 3])
-    patches = ops.reshape(patches, [1, grid * grid, -1], False)
-    kernel = weights["embeddings.patch_embeddings.projection.weight"].transpose(0, 2, 3, 1)
-    tokens = affine(patches, kernel.reshape(len(kernel), -1), weights["embeddings.patch_embeddings.projection.bias"])
+def _embed(image: Node, weights: Weights, side: int, grid: int) -> Node:
+    tokens = embed_patches(image, weights, "embeddings.patch_embeddings.projection", side)
     positions = weights["embeddings.position_embeddings"]
     class_token = ops.constant(weights["embeddings.cls_token"] + positions[:, :1])
     return ops.concat([class_token, ops.add(tokens, _resized(positions[0, 1:], grid))], 1)

@@ -23,7 +23,7 @@ finally:
     if sys.modules[_CONVERTER] is None:
         del sys.modules[_CONVERTER]
 
-__all__ = ["Lanes", "compile_graph", "compile_once", "describe", "openvino", "ops"]
+__all__ = ["Lanes", "allowed_cores", "compile_graph", "compile_once", "describe", "native_runtime", "openvino", "ops"]
 
 _core = openvino.Core()
 # oneDNN's cap on the instruction set, which OpenVINO obeys in all but its choice of precision.
@@ -60,14 +60,29 @@ def compile_once(key: object, build: Callable[[], Any], lanes: Lanes = ONE_LANE)
 
 
 def describe(compiled: Any) -> str:
-    precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-    return f"openvino {openvino.__version__.partition('-')[0]} cpu {precision}"
+    return _runtime(compiled.get_property("INFERENCE_PRECISION_HINT"))
 
 
-def _sharing_of_cores(lanes: Lanes) -> dict[str, object]:
+def native_runtime() -> str:
+    """What `describe` would say of a graph compiled here."""
+    return _runtime(_core.get_property("CPU", "INFERENCE_PRECISION_HINT"))
+
+
+def _runtime(precision: Any) -> str:
+    return f"openvino {openvino.__version__.partition('-')[0]} cpu {precision.get_type_name()}"
+
+
+def allowed_cores() -> int:
     """Ray tells a worker its share by OMP_NUM_THREADS."""
-    _, cores = _core.get_property("CPU", "RANGE_FOR_STREAMS")
-    sharing: dict[str, object] = {"ENABLE_CPU_PINNING": False}
-    if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and 0 < int(allowed) < cores:
-        sharing["INFERENCE_NUM_THREADS"] = cores = int(allowed)
-    return sharing | {"NUM_STREAMS": min(max(1, cores // lanes.cores_each), lanes.most)}
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    return min(_all_cores(), int(allowed)) if allowed.isdecimal() and int(allowed) else _all_cores()
+
+
+def _all_cores() -> int:
+    return _core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
+
+
+def _sharing_of_cores(lanes: Lanes) -> dict[str, Any]:
+    cores = allowed_cores()
+    sharing = {"ENABLE_CPU_PINNING": False, "NUM_STREAMS": min(max(1, cores // lanes.cores_each), lanes.most)}
+    return sharing | ({"INFERENCE_NUM_THREADS": cores} if cores < _all_cores() else {})

@@ -4,24 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from svmem.models.graphs.layers import Node, Weights, attend, layer_norm, linear, split_heads
+from svmem.models.graphs.layers import Node, Weights, attend, linear, split_heads
 from svmem.models.graphs.runtime import openvino, ops
+from svmem.models.graphs.siglip import encoder_layers
 
 
 def build_vision_layers(config: Any, weights: Weights) -> Any:
     """From one picture's patch embeddings (1, patches, width) to the same shape."""
-    width, heads, epsilon = config.hidden_size, config.num_attention_heads, config.layer_norm_eps
-    tokens = patches = ops.parameter([1, (config.image_size // config.patch_size) ** 2, width], np.float32)
-    for layer in range(config.num_hidden_layers):
-        name = f"layers.{layer}"
-        normed = layer_norm(tokens, weights, f"{name}.layer_norm1", epsilon)
-        query, key, value = (
-            split_heads(linear(normed, weights, f"{name}.self_attn.{part}_proj"), heads, width // heads)
-            for part in "qkv"
-        )
-        tokens = ops.add(tokens, linear(attend(query, key, value, width), weights, f"{name}.self_attn.out_proj"))
-        hidden = linear(layer_norm(tokens, weights, f"{name}.layer_norm2", epsilon), weights, f"{name}.mlp.fc1")
-        tokens = ops.add(tokens, linear(ops.gelu(hidden, "tanh"), weights, f"{name}.mlp.fc2"))
+    patches = ops.parameter([1, (config.image_size // config.patch_size) ** 2, config.hidden_size], np.float32)
+    layers, heads = config.num_hidden_layers, config.num_attention_heads
+    tokens = encoder_layers(patches, weights, "", layers, heads, config.layer_norm_eps)
     return openvino.Model([tokens], [patches])
 
 

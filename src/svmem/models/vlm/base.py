@@ -30,6 +30,11 @@ class Reply:
 class VideoLLM(ABC):
     name: str
 
+    @property
+    def can_decline(self) -> bool:
+        """Whether it says so when the frames do not hold the answer. SmolVLM2 makes one up."""
+        return "smolvlm" not in self.name.lower()
+
     @abstractmethod
     def reply(
         self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None, stop: threading.Event | None = None

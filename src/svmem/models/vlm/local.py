@@ -50,6 +50,10 @@ class LocalModel(VideoLLM):
     def takes_visual_tokens(self) -> bool:
         return self.network.config.model_type in FAMILIES
 
+    @property
+    def can_decline(self) -> bool:
+        return self.network.config.model_type != "smolvlm"
+
     def visual_tokens(self, image: Image.Image) -> VisualTokens:
         with self._lock:
             return visual_tokens(self.network, self.processor, image)

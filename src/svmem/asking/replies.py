@@ -1,0 +1,41 @@
+"""Checking what a model wrote: whether it found nothing, and whether a time that it names is real."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from svmem.common.timecode import format_time
+from svmem.frame import Frame
+
+NOT_FOUND = "Not found"
+
+_FRAMES = r"(?:frames?|images?|pictures?|video|footage)"
+_DECLINING = re.compile(
+    rf"^\W*{NOT_FOUND}\b(?! error)|^[^.]*\b(?:I (?:can ?not|can't|do not|don't) (?:see|tell|find|determine)"
+    rf"|none of the (?:\w+ )?{_FRAMES} shows?|{_FRAMES} (?:\w+ )?do(?:es)?(?: not|n't) (?:show|contain|provide)"
+    rf"|not (?:shown|visible) in (?:any of )?(?:the|these) (?:\w+ )?{_FRAMES})",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"\d{1,9}(?::\d{1,9})*")
+
+Figure = tuple[int, ...]
+
+
+def declines(reply: str) -> bool:
+    return bool(_DECLINING.search(reply.replace("\u2019", "'")))
+
+
+def figures_in(texts: Iterable[str]) -> set[Figure]:
+    """Numbers, and times as their parts. `0:01:50` is `1:50`."""
+    return {_trimmed(tuple(map(int, found.split(":")))) for text in texts for found in _FIGURE.findall(text)}
+
+
+def figures_of_times(frames: Sequence[Frame]) -> set[Figure]:
+    """Every way to write the frames' times."""
+    forms = "%H:%M:%S %H:%M %I:%M:%S %I:%M %d"
+    clocks = [datetime.fromtimestamp(frame.clock).strftime(forms) for frame in frames if frame.clock is not None]
+    return figures_in([*clocks, *(f"{format_time(frame.time, 0)} {int(frame.time)}" for frame in frames)])
+
+
+def _trimmed(parts: Figure) -> Figure:
+    return parts[1:] if len(parts) > 2 and not parts[0] else parts

@@ -1,0 +1,5 @@
+from svmem.asking.ranking import Matches
+
+
+def is_supported(matches: Matches) -> bool:
+    return True

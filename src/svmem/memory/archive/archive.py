@@ -1,0 +1,139 @@
+"""Up to N distinct moments, chosen as frames arrive."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmem.memory.archive.look import Look
+from svmem.memory.archive.moment import ArchivedPicture, Moment
+from svmem.memory.archive.novelty import adds_to, is_same_picture, is_same_scene, is_same_view
+from svmem.memory.archive.shelves import Shelves
+from svmem.models.observation import Observation
+
+MOST_SPANS = 32
+
+_STANDS_SECONDS, _RESTS_SECONDS, _SETTLED_SECONDS = 1.0, 2.0, 4.0
+# What goes on for longer after a rest is no visit, but the scene itself.
+_VISIT_SECONDS, _SECONDS_BETWEEN_LOOKS = 15.0, 2.0
+_A_CUT = 0.4
+_LONGEST_BUILD_SECONDS = 30.0
+_RETURN_SECONDS, _FADING_RETURN_SECONDS = 7200.0, 300.0
+
+
+@dataclass(frozen=True)
+class ArchiveState:
+    moments: Sequence[Moment] = ()
+    """Oldest first."""
+    costs: Sequence[float] = ()
+    showing: float | None = None
+    """The time of the moment that the last frame belongs to."""
+    rested_at: float | None = None
+    """When the picture was last seen at rest."""
+    last_time: float | None = None
+
+
+class Archive:
+    """Like a selector, it sees an observation and its own state: never a question, a length or a later frame."""
+
+    def __init__(self, size: int, saved: ArchiveState | None = None, fades: bool = False) -> None:
+        saved = saved or ArchiveState()
+        self.size, self.fades = size, fades
+        self._shelves = Shelves(size, saved.moments if size else (), saved.costs if size else ())
+        self._showing, self._rested_at, self._last_time = saved.showing, saved.rested_at, saved.last_time
+        self._trim()
+
+    def __len__(self) -> int:
+        return len(self._shelves.moments)
+
+    def state(self) -> ArchiveState:
+        shelves, order = self._shelves, self._shelves.times.argsort()
+        moments = [shelves.moments[place] for place in order.tolist()]
+        return ArchiveState(moments, shelves.costs[order].tolist(), self._showing, self._rested_at, self._last_time)
+
+    def step(self, observation: Observation, clock: float | None, keep: Callable[[], ArchivedPicture]) -> bool:
+        """Whether it shows something else than the frame before. `keep` is called if its picture is wanted."""
+        before = self._showing
+        if observation.change > _A_CUT:
+            self._rested_at = None
+        if observation.blank or not self.size:
+            self._showing = None
+        else:
+            self._take(observation, clock, keep)
+        self._last_time = observation.time
+        if observation.held >= _RESTS_SECONDS:
+            self._rested_at = observation.time
+        self._trim()
+        return self._showing != before
+
+    def expire(self, oldest: float) -> int:
+        """Forget the moments whose frames are older. Returns how many."""
+        places = np.flatnonzero(self._shelves.times < oldest)
+        for place in places[::-1]:
+            self._shelves.remove(int(place))
+        return len(places)
+
+    def forget(self, time: float) -> bool:
+        """Whether it had that moment."""
+        if (place := self._place_of(time)) is not None:
+            self._shelves.remove(place)
+        return place is not None
+
+    def _take(self, observation: Observation, clock: float | None, keep: Callable[[], ArchivedPicture]) -> None:
+        time, look, moments = observation.time, Look.of(observation), self._shelves.moments
+        place = self._place_of(self._showing)
+        shown = None if place is None else moments[place]
+        is_visit = self._rested_at is not None and time - self._rested_at <= _VISIT_SECONDS
+        has_just_left_rest = self._rested_at == self._last_time and observation.change > 0
+        stands = observation.held >= _STANDS_SECONDS
+
+        if place is not None and shown:
+            is_due = is_visit and time - shown.spans[-1][0] >= _SECONDS_BETWEEN_LOOKS
+            if has_just_left_rest:
+                is_same = is_same_picture(look, shown.look)
+            elif stands or is_due:
+                is_same = is_same_view(look, shown.look)
+            else:
+                is_same = is_same_scene(look, shown.look)
+            if is_same:
+                moments[place] = shown.with_spans(*shown.spans[:-1], (shown.spans[-1][0], time))
+                return
+        if (known := self._returning(look, time, in_detail=stands or is_visit or has_just_left_rest)) is not None:
+            moments[known] = moments[known].with_spans(*moments[known].spans, (time, time))
+            self._showing = moments[known].time
+            return
+
+        picture, first = keep(), time
+        if place is not None and shown and self._is_unfinished(shown, time) and adds_to(look, shown.look):
+            first = shown.span[0]
+            self._shelves.remove(place)
+        self._shelves.add(Moment(time, picture, clock, look, ((first, time),)))
+        self._showing = time
+
+    def _returning(self, look: Look, time: float, in_detail: bool) -> int | None:
+        """A slide, an empty view or a speaker may return. Someone who passes again is a new visit."""
+        since = time - (_FADING_RETURN_SECONDS if self.fades else _RETURN_SECONDS)
+        for place in self._shelves.likest(look, since).tolist():
+            moment = self._shelves.moments[place]
+            if in_detail:
+                has_stood = any(last - first >= _RESTS_SECONDS for first, last in moment.spans)
+                is_same = has_stood and is_same_picture(look, moment.look)
+            else:
+                is_same = is_same_scene(look, moment.look)
+            if is_same and len(moment.spans) < MOST_SPANS:
+                return place
+        return None
+
+    def _is_unfinished(self, moment: Moment, time: float) -> bool:
+        is_brief = time - moment.time < _SETTLED_SECONDS
+        return is_brief and len(moment.spans) == 1 and time - moment.span[0] <= _LONGEST_BUILD_SECONDS
+
+    def _place_of(self, time: float | None) -> int | None:
+        places = np.flatnonzero(self._shelves.times == (math.nan if time is None else time))
+        return int(places[0]) if len(places) else None
+
+    def _trim(self) -> None:
+        while len(self) > self.size:
+            shown = self._place_of(self._showing)
+            self._shelves.remove(self._shelves.most_redundant(self._last_time or 0, self.fades, but=shown))

@@ -1,0 +1,58 @@
+"""What the archive compares pictures by."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from svmem.models.observation import Observation
+from svmem.models.senses.marks import WORDS, Marks, missing
+
+WIDTH = 384
+# Whole numbers multiply exactly, in any order, so a memory that is resumed chooses as if it had never stopped.
+_SCALE = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    layout: NDArray[np.int8]
+    marks: Marks
+    text: float
+    """As an observation has it."""
+    steadiness: float
+
+    @classmethod
+    def of(cls, observation: Observation) -> Self:
+        """A wider encoder's layout is folded, which keeps distances about as they were."""
+        layout = np.pad(observation.layout, (0, -len(observation.layout) % WIDTH)).reshape(-1, WIDTH).sum(axis=0)
+        whole = (layout * (_SCALE / (np.linalg.norm(layout) or 1))).round().clip(-127, 127).astype(np.int8)
+        return cls(whole, observation.marks.copy(), observation.text, observation.steadiness)
+
+    @classmethod
+    def unknown(cls) -> Self:
+        """Like no other, and perhaps with text."""
+        return cls(np.zeros(WIDTH, np.int8), np.zeros((2, WORDS), np.uint64), np.inf, 0.0)
+
+    def distances(self, layouts: NDArray[np.float32]) -> NDArray[np.float64]:
+        """Squared, as of unit vectors: 0 for the same picture, and about 2 for one that has nothing in common."""
+        own = self.layout.astype(np.float32)
+        lengths = np.einsum("...i,...i", layouts, layouts).astype(np.float64) * float(own @ own)
+        return 2 - 2 * (layouts @ own) / np.sqrt(lengths).clip(min=1)
+
+    def distance(self, other: "Look") -> float:
+        return float(self.distances(other.layout.astype(np.float32)))
+
+    def lacking_in(self, other: "Look") -> float:
+        """How many of its marks."""
+        return float(missing(self.marks, other.marks))
+
+    def to_bytes(self) -> bytes:
+        return safetensors.numpy.save({name: np.asarray(value) for name, value in vars(self).items()})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        arrays = safetensors.numpy.load(data)
+        layout, marks = arrays["layout"].reshape(WIDTH), arrays["marks"].reshape(2, WORDS)
+        return cls(layout, marks, arrays["text"].item(), arrays["steadiness"].item())

@@ -1,0 +1,76 @@
+"""Making archived frames searchable, each once: on demand, or while the machine has time to spare."""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self
+
+from svmem.common.priority import yield_to_watching
+from svmem.common.progress import activity
+from svmem.errors import StoreWarning, described
+from svmem.memory.archive import Moment
+from svmem.memory.archive.look import Look
+from svmem.memory.contents import Contents
+from svmem.models.encoder import DEFAULT_ENCODER
+from svmem.models.matching.description import Description
+from svmem.models.matching.ocr import TextReader
+
+# By the encoder's probe. docs/archive.md says how it was chosen.
+_LEAST_TEXT = 0.7
+_TICK_SECONDS, _RETRY_SECONDS, _FRAMES_IN_A_TURN, _LEAVING_SECONDS = 1.0, 600.0, 8, 20.0
+
+
+def may_hold_text(look: Look, encoder: str | None) -> bool:
+    return encoder != DEFAULT_ENCODER or look.text >= _LEAST_TEXT
+
+
+def index(contents: Contents, moments: Sequence[Moment], stop: threading.Event | None = None) -> None:
+    """Describe those that are not yet, in turn, until `stop` is set."""
+    if not (waiting := [moment for moment in moments if moment.picture.description is None]):
+        return
+    reader = TextReader()
+    with activity("Indexing") as update:
+        for number, moment in enumerate(waiting, 1):
+            if stop and stop.is_set():
+                return
+            update(f"frame {number:,} of {len(waiting):,}")
+            with contents.describing:
+                if moment.picture.description is None and (frame := contents.fetch(moment)):
+                    has_text = may_hold_text(moment.look, contents.settings.encoder)
+                    contents.describe(moment, Description.of(frame, reader if has_text else None))
+
+
+class Indexer:
+    """Keeps the archives of live memories searchable, on one thread. Each gets its turn, with its newest frames."""
+
+    def __init__(self, memories: Callable[[], Iterable[Contents]]) -> None:
+        self._memories, self._closing = memories, threading.Event()
+        self._thread = threading.Thread(target=self._run, name="svmem-indexer", daemon=True)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._thread.is_alive()
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join(_LEAVING_SECONDS)  # it may be downloading a model
+
+    def _run(self) -> None:
+        yield_to_watching()
+        pause, problem = _TICK_SECONDS, None
+        while not self._closing.wait(pause):
+            try:
+                pause = 0 if sum(map(self._take_a_turn, self._memories())) else _TICK_SECONDS
+            except Exception as error:  # noqa: BLE001 (watching matters more, and a download may work later)
+                if problem != (problem := described(error)):
+                    warnings.warn(f"the archive is not being indexed: {problem}", StoreWarning, stacklevel=1)
+                pause = _RETRY_SECONDS
+
+    def _take_a_turn(self, contents: Contents) -> int:
+        waiting = [moment for moment in contents.moments if moment.picture.description is None][-_FRAMES_IN_A_TURN:]
+        index(contents, waiting, self._closing)
+        return len(waiting)
