@@ -14,7 +14,7 @@ MOVING_SECONDS = 240
 
 
 def add_all(arrays):
-    memory = Memory()
+    memory = Memory(archive=0)
     for time, array in enumerate(arrays):
         memory.add(array, time)
 

@@ -14,13 +14,13 @@ SECONDS = 60 * MINUTES
 
 
 def add_all(arrays):
-    memory = Memory()
+    memory = Memory(archive=0)
     for time in range(SECONDS):
         memory.add(arrays[time % len(arrays)], time)
 
 
 def watch(video):
-    Memory().watch([video] * MINUTES, until=SECONDS)
+    Memory(archive=0).watch([video] * MINUTES, until=SECONDS)
 
 
 def main(footage):

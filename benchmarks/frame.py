@@ -56,7 +56,7 @@ class Pipeline:
 
 def main(footage):
     frames = enumerate(arrays_of(moving_video(footage, 1080, minutes=1)))
-    memory, paper = Memory(CAPACITY, device="cpu"), Pipeline(EagerEncoder(), paper_agent(CAPACITY))
+    memory, paper = Memory(CAPACITY, archive=0, device="cpu"), Pipeline(EagerEncoder(), paper_agent(CAPACITY))
     shipped = Pipeline(load_encoder(device="cpu"), create_selector("agent", CAPACITY))
 
     def play(count):

@@ -33,7 +33,10 @@ def observe(client, name, busy):
 def main(footage):
     video = moving_video(footage, 360, minutes=10)
     sources = [f"s{number}={video}" for number in range(STREAMS)]
-    with tempfile.TemporaryDirectory() as folder, server(*sources, "--realtime", "-o", folder) as (_, client):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server(*sources, "--realtime", "--archive", 0, "-o", folder) as (_, client),
+    ):
         observe(client, "watching", lambda: False)
         print(f"dropped since the start: {sum(metric(client, 'svmem_frames_dropped_total')):.0f}")
         deadline, answers = time.monotonic() + SECONDS, []

@@ -60,7 +60,7 @@ def print_small_changes(films, cache):
     for (draw, share), paths in films.items():
         encoded = [encoded_seconds(Clip(path, cache)) for path in paths]
         seen = sum(small_changes.EVENT[0] in seconds for seconds in encoded)
-        memories = (Memory(4).watch(path) for path in paths)
+        memories = (Memory(4, archive=0).watch(path) for path in paths)
         kept = sum(any(frame.time in small_changes.EVENT for frame in memory.frames) for memory in memories)
         print(
             f"  {draw.__name__}, {share:.0%} of the height: encoded in {seen} and kept at K = 4 in {kept} of "

@@ -13,10 +13,10 @@ ROUNDS, SECONDS = 3, 64
 
 def main(footage):
     clips = [(clip, asked) for clip, asked in dataset(footage, "train").questions.items() if clip.length >= SECONDS]
-    Memory(1).watch(clips[-1][0].path, until=1).ask("What is this?", max_tokens=2)
+    Memory(1, archive=0).watch(clips[-1][0].path, until=1).ask("What is this?", max_tokens=2)
     columns = []
     for clip, asked in clips[:ROUNDS]:  # a new clip each time, of which the model remembers nothing
-        memory = Memory().watch(clip.path, until=SECONDS)
+        memory = Memory(archive=0).watch(clip.path, until=SECONDS)
         columns.append([timed(partial(memory.ask, question.text)) for question in asked[:2]])
     report("first question / further question (target: 5)", *zip(*columns, strict=True))
 

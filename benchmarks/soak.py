@@ -69,7 +69,10 @@ def main(footage, hours, fps):
     threading.Thread(target=camera.serve_forever, daemon=True).start()
     source, by_hour = f"day=http://127.0.0.1:{camera.server_port}/", {}
     options = ["--fps", fps, "--live"]  # at this pace it would pass for a file
-    with tempfile.TemporaryDirectory() as folder, server(source, *options, "-o", folder) as (process, client):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server(source, *options, "--archive", 0, "-o", folder) as (process, client),
+    ):
         watched, now = psutil.Process(process.pid), 0
         while now < hours * 3600:
             time.sleep(0.1)

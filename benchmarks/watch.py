@@ -13,7 +13,7 @@ from benchmarks.videos import moving_video
 
 def watch(video, *options):
     with tempfile.TemporaryDirectory() as folder:
-        return run(*SVMEM, "watch", video, "-o", Path(folder, "memory"), *options)
+        return run(*SVMEM, "watch", video, "-o", Path(folder, "memory"), "--archive", 0, *options)
 
 
 def main(footage):

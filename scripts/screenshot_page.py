@@ -26,7 +26,7 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         Memory(1, "fifo").watch(video, until=130, on_frame=push)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(str(client.base_url))
-        page.fill("#question", sample_video.QUESTION)
+        page.fill("#question", sample_video.SIGNS[5].question)
         page.press("#question", "Enter")
         page.wait_for_selector(".evidence", timeout=600_000)
         for path, size in zip(sys.argv[1:], SIZES, strict=False):

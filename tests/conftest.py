@@ -52,9 +52,11 @@ def tool():
 
 @pytest.fixture
 def svmem(tmp_path):
-    """Run the real command in a scratch folder."""
+    """Run the real command in a scratch folder. Indexing is slow, so what is saved has an archive only if asked."""
 
-    def run(*arguments, expect=0, env=None, **options):
+    def run(*arguments, expect=0, env=None, archive=False, **options):
+        if arguments[0] in ("watch", "batch") and "-o" in arguments and not archive:
+            arguments = (*arguments, "--archive", 0)
         result = subprocess.run(
             [sys.executable, "-m", "svmem", *map(str, arguments)],
             cwd=tmp_path,

@@ -39,6 +39,7 @@ def test_a_released_memory_opens_whole_and_is_saved_as_it_was(copy_of, name):
     memory.save(folder)
     saved = json.loads((folder / "memory.json").read_text())
     # The agent's state gains its senses, and the last encoding, which had none, is made again.
+    stored["settings"]["archive"] = 0
     assert all(saved[key] == value for key, value in stored.items() if key not in ("state", "reference"))
     before, after = (safetensors.numpy.load(base64.b64decode(document["state"])) for document in (stored, saved))
     assert all(np.array_equal(array, after[key]) for key, array in before.items())
@@ -74,6 +75,18 @@ def test_slides_kept_by_the_released_agent_are_known_again(copy_of, loses_a_fram
     slides = [time // 5 + 1 if time < 100 else 3 if time < 108 else 2 if time < 112 else 4 for time in times]
     assert set(slides) == {1, 2, 3, 4} - ({1} if loses_a_frame else set())
     assert any(100 <= time < 108 for time in times) and (loses_a_frame or not any(10 <= time < 15 for time in times))
+
+
+def test_a_released_memory_gets_an_archive_only_when_its_owner_says_so(copy_of):
+    Memory.load(folder := copy_of("memory-1")).watch(VIDEO, resume=True, until=15).save(folder)
+    assert (Memory.load(folder).archive, (folder / "archive").exists()) == ([], False)
+
+    memory = Memory.load(folder, archive=50)
+    earlier = [frame.time for frame in memory.frames]
+    memory.watch(VIDEO, resume=True).save(folder)
+    archive = Memory.load(folder).archive
+    assert [moment.time for moment in archive][: len(earlier)] == earlier and archive[-1].time > 15
+    assert all(read_second(moment.image) == int(moment.time) for moment in archive)
 
 
 def test_a_live_memory_goes_on_with_its_settings(copy_of):

@@ -1,4 +1,5 @@
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -45,6 +46,13 @@ def test_resume_starts_continues_and_appends(svmem):
         (["watch", PLAIN, "-k", 0], "from 1 to 256"),
         (["watch", PLAIN, "--selector", "best"], "unknown selector"),
         (["watch", PLAIN, "--until", "soon"], "not a time"),
+        (["watch", PLAIN, "--archive", 10_001], "from 0 to 10,000"),
+        (["watch", PLAIN, "--start", "teatime"], "not a clock time"),
+        (["search", ".", "a bus"], "holds no memory"),
+        (["search", PLAIN, "a bus"], "svmem watch FILE -o DIR"),
+        (["search", ".", "a bus", "-n", 0], "from 1 to 100"),
+        (["ask", PLAIN, "What?", "--since", "soon"], "not a time"),
+        (["ask", PLAIN, "What?", "--max-frames", 0], "from 1 to 256"),
         (["watch", PLAIN, "--resume"], "-o DIR"),
         (["watch", PLAIN, "-o", PLAIN], "is a file"),
         (["ask", INPUTS / "podcast_with_cover.m4a", "What?"], "has no video"),
@@ -107,9 +115,10 @@ def test_a_number_shown_for_three_seconds_in_five_minutes_of_footage(svmem, tmp_
 
 @pytest.mark.torch
 def test_the_demo(svmem, tmp_path):
-    ours, evenly_spaced = svmem("demo").stdout.partition("Question:")[2].split("evenly spaced frames")
-    assert "47" in ours.partition("Answer:")[2].splitlines()[0]
-    assert "missed the sign" in evenly_spaced
+    printed = svmem("demo").stdout
+    found, absent = re.findall(r"svmem: (.*)", printed)
+    assert re.search(r"gives gate (\d+)", printed)[1] in found and "not among those frames" in printed
+    assert absent.startswith("Not found")
     assert Memory.load(tmp_path / "demo-output/run-1/memory").seen == 180
 
 

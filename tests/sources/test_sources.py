@@ -43,7 +43,7 @@ def seen_in(folder):
 
 def test_rtsp_through_a_restart_of_the_camera(camera, svmem, tmp_path):
     url, out = f"rtsp://{USER}:{PASSWORD}@127.0.0.1:{camera.port}/cam", tmp_path / "out"
-    command = [sys.executable, "-m", "svmem", "watch", url, "-o", out, "-k", "64", "--json"]
+    command = [sys.executable, "-m", "svmem", "watch", url, "-o", out, "-k", "64", "--archive", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             wait_until(lambda: seen_in(out) >= 3)

@@ -19,9 +19,10 @@ def environment(extra):
 
 
 @contextmanager
-def serving(*arguments, env=None, verify=True):
+def serving(*arguments, env=None, verify=True, archive=False):
     """Yields a client. The server must end cleanly on SIGTERM; `client.log` then holds all that it printed."""
     command = [sys.executable, "-m", "svmem", "serve", "--port", "0", *map(str, arguments)]
+    command += [] if archive else ["--archive", "0"]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": environment(env)}
     with subprocess.Popen(command, **options) as process:
         try:

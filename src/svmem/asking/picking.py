@@ -25,10 +25,11 @@ def best_and_varied(moments: Sequence[Moment], scores: Scores, most: int) -> lis
     chances = np.exp((scores - scores.max()) / _CAUTION)
     chances /= chances.sum()
     layouts = np.stack([moment.look.layout for moment in moments], dtype=np.float32)
+    lengths = np.array([moment.look.length for moment in moments])
     times, picked = np.array([moment.time for moment in moments]), list[int]()
     while len(picked) < min(most, len(moments)) and (len(picked) < _FEWEST or chances.sum() > _CHANCE_LEFT):
         picked.append(place := int(np.where(np.isin(np.arange(len(times)), picked), -1, chances).argmax()))
-        unlike = moments[place].look.distances(layouts) / _SAME_DISTANCE
+        unlike = moments[place].look.distances(layouts, lengths) / _SAME_DISTANCE
         chances *= 1 - _SAME_EVIDENCE * np.exp(-np.minimum(unlike, np.abs(times - times[place]) / _SAME_SECONDS))
         chances[place] = 0
     return picked

@@ -25,9 +25,9 @@ def demo(
     question: Annotated[str | None, typer.Option(metavar="TEXT", help="Your own question.")] = None,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR")] = Path("demo-output"),
 ) -> None:
-    """Compare svmem's frames with evenly spaced ones, on a sample video or your own."""
-    question = question or ("What happens in this video?" if video else sample_video.QUESTION)
-    asked = Question(question)
+    """Compare svmem with sixteen frames, on a sample video or your own."""
+    if question:
+        Question(question)
     source = Source(video) if video else None
     if source and source.length is None:
         raise InputError("the demo reads its video twice, so it needs a file")
@@ -37,25 +37,41 @@ def demo(
         with activity("Making the sample video"):
             sample_video.write_sample_video(folder / "sample.mp4")
         source = Source(folder / "sample.mp4")
-        say(f"{source.name} shows the sign GATE {sample_video.GATE} for three seconds, from "
-            f"{format_time(sample_video.SIGN_SECONDS[0])}.")  # fmt: skip
+        say(f"{source.name} shows {len(sample_video.SIGNS)} departure signs, each for three seconds.")
 
-    memory = Memory().watch(source)
+    memory = Memory().watch(source).index()
     memory.save(folder / "memory")
-    say(f"\nQuestion: {question}\n\nsvmem kept {len(memory.frames)} of {memory.seen} frames")
-    say(f"  Frames: {listed_times(memory.frames)}")
-    say(f"  Answer: {memory.ask(question)}")
-    say(f"  See {folder / 'memory' / store.CONTACT_SHEET}")
+    say(
+        f"svmem kept {len(memory.frames)} of {memory.seen} frames, and archived {len(memory.archive)} distinct moments."
+    )
+    say(f"See {folder / 'memory' / store.CONTACT_SHEET}")
+    even = _evenly_spaced_frames(source, memory)
+    contact_sheet(even, 0, memory.contents.position.now, "evenly spaced").save(folder / "evenly-spaced.jpg")
 
-    chosen = set(evenly_spaced(memory.seen, memory.capacity))
-    samples = enumerate(source.samples(Sampling()))
-    even = [Frame(float(time), picture) for index, (time, picture) in samples if index in chosen]
-    end = memory.newest.time if memory.newest else 0
-    contact_sheet(even, 0, end, "evenly spaced").save(folder / "evenly-spaced.jpg")
-    say(f"\n{len(even)} evenly spaced frames\n  Frames: {listed_times(even)}")
+    question = question or ("What happens in this video?" if video else _question_they_miss([*memory.frames, *even]))
+    _ask(memory, question)
     with activity("Answering from evenly spaced frames"):
-        from_even = reply_to(asked, Evidence(even), load_model())
-    say(f"  Answer: {from_even}")
-    if not video and not any(int(frame.time) in sample_video.SIGN_SECONDS for frame in even):
-        say("  They missed the sign.")
-    say(f"  See {folder / 'evenly-spaced.jpg'}")
+        from_even = reply_to(Question(question), Evidence(even), load_model())
+    say(f"  From {len(even)} evenly spaced frames: {from_even}\n    See {folder / 'evenly-spaced.jpg'}")
+    if not video:
+        say("\nThere is no elephant in the video.")
+        _ask(memory, sample_video.ABSENT_QUESTION)
+
+
+def _evenly_spaced_frames(source: Source, memory: Memory) -> list[Frame]:
+    chosen, samples = set(evenly_spaced(memory.seen, memory.capacity)), enumerate(source.samples(Sampling()))
+    return [Frame(float(time), picture) for index, (time, picture) in samples if index in chosen]
+
+
+def _question_they_miss(frames: list[Frame]) -> str:
+    sign = min(sample_video.SIGNS, key=lambda sign: sum(int(frame.time) in sign.seconds for frame in frames))
+    say(f"\nThe sign at {format_time(sign.seconds[0])} gives gate {sign.gate} for {sign.city}.")
+    if not any(int(frame.time) in sign.seconds for frame in frames):
+        say("It is not among those frames, nor among as many that are evenly spaced.")
+    return sign.question
+
+
+def _ask(memory: Memory, question: str) -> None:
+    say(f"Question: {question}")
+    answer = memory.ask(question)
+    say(f"  svmem: {answer}\n    {'From' if answer.found else 'Closest'}: {listed_times(answer.frames)}")

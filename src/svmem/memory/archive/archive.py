@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svmem.memory.archive.look import Look
-from svmem.memory.archive.moment import ArchivedPicture, Moment
-from svmem.memory.archive.novelty import adds_to, is_same_picture, is_same_scene, is_same_view
+from svmem.memory.archive.moment import VISIT_SECONDS, ArchivedPicture, Moment
+from svmem.memory.archive.novelty import adds_to, is_a_page, is_same_picture, is_same_scene, is_same_view
 from svmem.memory.archive.shelves import Shelves
 from svmem.models.observation import Observation
 
 MOST_SPANS = 32
 
 _STANDS_SECONDS, _RESTS_SECONDS, _SETTLED_SECONDS = 1.0, 2.0, 4.0
-# What goes on for longer after a rest is no visit, but the scene itself.
-_VISIT_SECONDS, _SECONDS_BETWEEN_LOOKS = 15.0, 2.0
+_SECONDS_BETWEEN_LOOKS = 2.0
 _A_CUT = 0.4
 _LONGEST_BUILD_SECONDS = 30.0
 _RETURN_SECONDS, _FADING_RETURN_SECONDS = 7200.0, 300.0
@@ -81,12 +80,15 @@ class Archive:
         return place is not None
 
     def _take(self, observation: Observation, clock: float | None, keep: Callable[[], ArchivedPicture]) -> None:
-        time, look, moments = observation.time, Look.of(observation), self._shelves.moments
+        time, moments = observation.time, self._shelves.moments
         place = self._place_of(self._showing)
         shown = None if place is None else moments[place]
-        is_visit = self._rested_at is not None and time - self._rested_at <= _VISIT_SECONDS
-        has_just_left_rest = self._rested_at == self._last_time and observation.change > 0
+        is_visit = self._rested_at is not None and time - self._rested_at <= VISIT_SECONDS
+        has_just_left_rest = (
+            self._rested_at is not None and self._rested_at == self._last_time and observation.change > 0
+        )
         stands = observation.held >= _STANDS_SECONDS
+        look = Look.of(observation)
 
         if place is not None and shown:
             is_due = is_visit and time - shown.spans[-1][0] >= _SECONDS_BETWEEN_LOOKS
@@ -97,14 +99,16 @@ class Archive:
             else:
                 is_same = is_same_scene(look, shown.look)
             if is_same:
-                moments[place] = shown.with_spans(*shown.spans[:-1], (shown.spans[-1][0], time))
+                self._shelves.prolong(place, (*shown.spans[:-1], (shown.spans[-1][0], time)))
                 return
         if (known := self._returning(look, time, in_detail=stands or is_visit or has_just_left_rest)) is not None:
-            moments[known] = moments[known].with_spans(*moments[known].spans, (time, time))
+            self._shelves.prolong(known, (*moments[known].spans, (time, time)))
             self._showing = moments[known].time
             return
 
         picture, first = keep(), time
+        if (is_visit or has_just_left_rest) and not is_a_page(look.text) and not self._is_a_resting_view(look):
+            look = replace(look, disturbs=True)
         if place is not None and shown and self._is_unfinished(shown, time) and adds_to(look, shown.look):
             first = shown.span[0]
             self._shelves.remove(place)
@@ -124,6 +128,10 @@ class Archive:
             if is_same and len(moment.spans) < MOST_SPANS:
                 return place
         return None
+
+    def _is_a_resting_view(self, look: Look) -> bool:
+        likest = (self._shelves.moments[place] for place in self._shelves.likest(look, -math.inf).tolist())
+        return any(not moment.is_visit and is_same_view(look, moment.look) for moment in likest)
 
     def _is_unfinished(self, moment: Moment, time: float) -> bool:
         is_brief = time - moment.time < _SETTLED_SECONDS

@@ -1,6 +1,7 @@
 """What the archive compares pictures by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,11 +23,13 @@ class Look:
     text: float
     """As an observation has it."""
     steadiness: float
+    disturbs: bool = False
+    """Whether it brought something to a view that was at rest, as a visitor does."""
 
     @classmethod
     def of(cls, observation: Observation) -> Self:
         """A wider encoder's layout is folded, which keeps distances about as they were."""
-        layout = np.pad(observation.layout, (0, -len(observation.layout) % WIDTH)).reshape(-1, WIDTH).sum(axis=0)
+        layout = np.bincount(np.arange(len(observation.layout)) % WIDTH, observation.layout, WIDTH)
         whole = (layout * (_SCALE / (np.linalg.norm(layout) or 1))).round().clip(-127, 127).astype(np.int8)
         return cls(whole, observation.marks.copy(), observation.text, observation.steadiness)
 
@@ -35,24 +38,26 @@ class Look:
         """Like no other, and perhaps with text."""
         return cls(np.zeros(WIDTH, np.int8), np.zeros((2, WORDS), np.uint64), np.inf, 0.0)
 
-    def distances(self, layouts: NDArray[np.float32]) -> NDArray[np.float64]:
+    @cached_property
+    def length(self) -> float:
+        return max(1.0, float(np.linalg.norm(self.layout.astype(np.float64))))
+
+    def distances(self, layouts: NDArray[np.float32], lengths: NDArray[np.float64]) -> NDArray[np.float64]:
         """Squared, as of unit vectors: 0 for the same picture, and about 2 for one that has nothing in common."""
-        own = self.layout.astype(np.float32)
-        lengths = np.einsum("...i,...i", layouts, layouts).astype(np.float64) * float(own @ own)
-        return 2 - 2 * (layouts @ own) / np.sqrt(lengths).clip(min=1)
+        return 2 - 2 * (layouts @ self.layout.astype(np.float32)) / (lengths * self.length)
 
     def distance(self, other: "Look") -> float:
-        return float(self.distances(other.layout.astype(np.float32)))
+        return float(self.distances(other.layout.astype(np.float32), np.array(other.length)))
 
     def lacking_in(self, other: "Look") -> float:
         """How many of its marks."""
         return float(missing(self.marks, other.marks))
 
     def to_bytes(self) -> bytes:
-        return safetensors.numpy.save({name: np.asarray(value) for name, value in vars(self).items()})
+        return safetensors.numpy.save({field.name: np.asarray(getattr(self, field.name)) for field in fields(self)})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         arrays = safetensors.numpy.load(data)
         layout, marks = arrays["layout"].reshape(WIDTH), arrays["marks"].reshape(2, WORDS)
-        return cls(layout, marks, arrays["text"].item(), arrays["steadiness"].item())
+        return cls(layout, marks, *(arrays[name].item() for name in ("text", "steadiness", "disturbs")))

@@ -9,6 +9,9 @@ from svmem.models.matching.description import Description
 
 Span = tuple[float, float]
 
+VISIT_SECONDS = 15.0
+"""What goes on for longer is no visit, but the scene itself."""
+
 
 class ArchivedPicture(JpegPicture):
     """Its bytes lie on disk, and are read at each use."""
@@ -47,6 +50,10 @@ class Moment(Frame):
     def span(self) -> Span:
         """The first and the last second for which it stood."""
         return self.spans[0]
+
+    @property
+    def is_visit(self) -> bool:
+        return self.look.disturbs and self.span[1] - self.span[0] <= VISIT_SECONDS
 
     @property
     def text(self) -> str:

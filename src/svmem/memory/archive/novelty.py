@@ -7,10 +7,13 @@ _NOISE_MARKS, _TELLING_MARKS, _MARKS_OF_A_PAGE = 2, 6, 120
 _NEW_TEXT, _A_PAGE_OF_TEXT, _STEADY = 0.8, 2.0, 0.85
 
 
+def is_a_page(text: float) -> bool:
+    return text >= _A_PAGE_OF_TEXT
+
+
 def is_same_scene(look: Look, known: Look) -> bool:
     """For where things keep moving, so that detail is always new. It still counts on a steady page of text."""
-    is_a_page = look.text >= _A_PAGE_OF_TEXT and look.steadiness >= _STEADY
-    if is_a_page and look.lacking_in(known) > _MARKS_OF_A_PAGE:
+    if is_a_page(look.text) and look.steadiness >= _STEADY and look.lacking_in(known) > _MARKS_OF_A_PAGE:
         return False
     return look.distance(known) <= _SAME_SCENE and look.text - known.text <= _NEW_TEXT
 

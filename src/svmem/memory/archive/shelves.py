@@ -6,16 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmem.memory.archive.look import WIDTH, Look
-from svmem.memory.archive.moment import Moment
+from svmem.memory.archive.moment import Moment, Span
 from svmem.models.senses.marks import missing
 
 Places = NDArray[np.intp]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 _LIKEST, _NEAREST_IN_TIME = 12, 4
-_COST_OF_1000_MARKS, _NOISE_MARKS, _LEAST_COST, _MOST_COST = 1.0, 2, 0.002, 0.6
+_NOISE_MARKS, _LEAST_COST, _MOST_COST = 2, 0.002, 1.5
+_COST_OF_ANOTHER_DAY, _TEXT_PREMIUM, _MOST_TEXT = 0.6, 0.15, 5.0
 _UNSTEADY, _STEADY = 0.7, 0.9
 # A second look is worth half as much as one on another occasion when it comes this much later.
-_OCCASION_SECONDS = 10.0
+_OCCASION_SECONDS, _BETWEEN_VISITS_SECONDS, _DAY_SECONDS = 10.0, 25.0, 86400.0
 _FADING_SECONDS, _FADING_POWER = 3600.0, 0.35
 
 
@@ -26,40 +29,48 @@ class Shelves:
         self.moments = list(moments)
         room = max(size, len(moments)) + 1
         self._layouts = np.zeros((room, WIDTH), np.float32)
-        self._times, self._costs = np.zeros((2, room))
+        self._times, self._costs, self._lengths, self._worths = np.zeros((4, room))
         for place, (moment, cost) in enumerate(zip(moments, costs, strict=True)):
-            self._layouts[place], self._times[place], self._costs[place] = moment.look.layout, moment.time, cost
+            self._seat(place, moment, cost)
 
     @property
-    def times(self) -> NDArray[np.float64]:
+    def times(self) -> Floats:
         return self._times[: len(self.moments)]
 
     @property
-    def costs(self) -> NDArray[np.float64]:
+    def costs(self) -> Floats:
         """As last worked out. They can only have risen since, by the loss of a twin."""
         return self._costs[: len(self.moments)]
 
     def likest(self, look: Look, since: float) -> Places:
         """Best first, of those whose frames are no older."""
-        distances = np.where(self.times >= since, look.distances(self._layouts[: len(self.moments)]), np.inf)
+        distances = np.where(self.times >= since, self._distances(look), np.inf)
         return self._least(distances, _LIKEST)
 
     def add(self, moment: Moment) -> None:
         place = len(self.moments)
         self.moments.append(moment)
-        self._layouts[place], self._times[place] = moment.look.layout, moment.time
+        self._seat(place, moment, 0)
         self._weigh(place)
+
+    def prolong(self, place: int, spans: tuple[Span, ...]) -> None:
+        before, after = self.moments[place], self.moments[place].with_spans(*spans)
+        self.moments[place] = after
+        if before.is_visit and not after.is_visit:
+            self._costs[place] = 0
 
     def remove(self, place: int) -> None:
         """The last moves into its place."""
         last = len(self.moments) - 1
         self.moments[place] = self.moments[last]
         self.moments.pop()
-        for array in (self._layouts, self._times, self._costs):
+        for array in (self._layouts, self._lengths, self._times, self._costs, self._worths):
             array[place], array[last] = array[last], 0
 
     def most_redundant(self, now: float, fades: bool, but: int | None) -> int:
-        worth = (1 + (now - self.times) / _FADING_SECONDS) ** -(_FADING_POWER * fades)
+        worth = self._worths[: len(self.moments)] * (1 + (now - self.times) / _FADING_SECONDS) ** -(
+            _FADING_POWER * fades
+        )
         if but is not None:
             worth[but] = np.inf
         weighed = set()
@@ -68,37 +79,52 @@ class Shelves:
             weighed.add(place)
         return place
 
+    def _seat(self, place: int, moment: Moment, cost: float) -> None:
+        self._layouts[place], self._lengths[place] = moment.look.layout, moment.look.length
+        self._times[place], self._costs[place] = moment.time, cost
+        self._worths[place] = np.exp(_TEXT_PREMIUM * min(moment.look.text, _MOST_TEXT))
+
+    def _distances(self, look: Look) -> Floats:
+        return look.distances(self._layouts[: len(self.moments)], self._lengths[: len(self.moments)])
+
     def _weigh(self, place: int) -> None:
         """A moment costs as much as it differs from its best stand-in. It may also be the stand-in of others."""
-        look = self.moments[place].look
-        distances, apart = look.distances(self._layouts[: len(self.moments)]), np.abs(self.times - self.times[place])
+        look = (moment := self.moments[place]).look
+        distances, apart = self._distances(look), np.abs(self.times - self.times[place])
         distances[place] = apart[place] = np.inf
         others = np.union1d(self._least(distances, _LIKEST), self._least(apart, _NEAREST_IN_TIME))
         self._costs[place] = _MOST_COST
         if not len(others):
             return
-        looks = [self.moments[other].look for other in others]
-        marks, steadiness = np.stack([one.marks for one in looks]), np.array([one.steadiness for one in looks])
-        scene, gaps = distances[others], apart[others]
-        self._costs[place] = _cost(scene, missing(look.marks, marks), np.array(look.steadiness), gaps).min()
-        self._costs[others] = np.minimum(
-            self._costs[others], _cost(scene, missing(marks, look.marks), steadiness, gaps)
+        theirs = [self.moments[other] for other in others]
+        marks, steadiness = (
+            np.array([one.look.marks for one in theirs]),
+            np.array([one.look.steadiness for one in theirs]),
         )
+        are_visits, is_visit = np.array([one.is_visit for one in theirs]), np.array(moment.is_visit)
+        scene, gaps = distances[others], apart[others]
+        own = _cost(
+            _difference(scene, missing(look.marks, marks), np.array(look.steadiness)), gaps, is_visit, are_visits
+        )
+        beside_it = _cost(_difference(scene, missing(marks, look.marks), steadiness), gaps, are_visits, is_visit)
+        self._costs[place], self._costs[others] = own.min(), np.minimum(self._costs[others], beside_it)
 
-    def _least(self, values: NDArray[np.float64], count: int) -> Places:
+    def _least(self, values: Floats, count: int) -> Places:
         """In order. Of equals the older comes first, and infinities are left out."""
         bar = np.partition(values, count - 1)[count - 1] if len(values) >= count else np.inf
         places = np.flatnonzero((values <= bar) & np.isfinite(values))
         return places[np.lexsort((self.times[places], values[places]))[:count]]
 
 
-def _cost(
-    distances: NDArray[np.float64],
-    lost_marks: NDArray[np.float64],
-    steadiness: NDArray[np.float64],
-    gaps: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    detail = _COST_OF_1000_MARKS * np.sqrt((lost_marks - _NOISE_MARKS).clip(min=0) / 1000)
+def _difference(distances: Floats, lost_marks: Floats, steadiness: Floats) -> Floats:
+    detail = np.sqrt(np.maximum(lost_marks - _NOISE_MARKS, 0) / 1000)
     # When the camera moves, every mark is new and none means anything.
-    detail *= ((steadiness - _UNSTEADY) / (_STEADY - _UNSTEADY)).clip(0, 1)
-    return (_LEAST_COST + distances.clip(min=0) + detail).clip(max=_MOST_COST) * gaps / (gaps + _OCCASION_SECONDS)
+    return np.maximum(distances, 0) + detail * ((steadiness - _UNSTEADY) / (_STEADY - _UNSTEADY)).clip(0, 1)
+
+
+def _cost(difference: Floats, gaps: Floats, is_visit: Mask, by_a_visit: Mask) -> Floats:
+    """Of losing a moment, with another to stand in. Only the same visit stands in for a visit, however alike."""
+    another_day = _COST_OF_ANOTHER_DAY * gaps / (gaps + _DAY_SECONDS)
+    usual = np.minimum(_LEAST_COST + difference + another_day, _MOST_COST) * gaps / (gaps + _OCCASION_SECONDS)
+    another_visit = np.where(by_a_visit, gaps**2 / (gaps**2 + _BETWEEN_VISITS_SECONDS**2), 1)
+    return np.where(is_visit, np.minimum(_MOST_COST / 2 + difference, _MOST_COST) * another_visit, usual)

@@ -143,7 +143,9 @@ async function ask(question) {
     if (result.cut) article.append(element("p", "basis cut", "The answer was cut off at its length limit."));
     const evidence = element("div", "evidence");
     evidence.append(...result.frames.map(picture));
-    article.append(element("p", "basis", `From these ${result.frames.length} frames`), evidence);
+    const count = result.frames.length;
+    const basis = !result.found ? "The closest frames" : count === 1 ? "From this frame" : `From these ${count} frames`;
+    if (count) article.append(element("p", "basis", basis), evidence);
   } catch (error) {
     Object.assign(answer, { className: "answer failed", textContent: error.message });
   }
