@@ -22,13 +22,13 @@ LEAST_SLIDE_SECONDS = 5
 
 def replays(tracks, split, names):
     """Each stream of these tracks as it is at its end, with the questions on things that it lacks among its asks."""
-    written = Path(__file__).with_name("absent-train.jsonl").read_text().splitlines() * (split == "train")
+    written = Path(__file__).with_name("support-train.jsonl").read_text().splitlines() * (split == "train")
     given = map(json.loads, (tracks / "real/absent.jsonl").read_text().splitlines())
     absent = [*map(json.loads, written), *(row | {"video": f"real/{row['video']}"} for row in given)]
     for scenario in scenarios_of(tracks, split, names):
         end, (clip, *others) = max(ask.time for ask in scenario.asks), scenario.clips
-        texts = [row["question"] for row in absent if tracks / row["video"] == clip.path and not others]
-        asks = [Ask(end, LabelledQuestion(text, "", (), text, "", kind="absent"), clip, ()) for text in texts]
+        rows = [row for row in absent if tracks / row["video"] == clip.path and not others]
+        asks = [Ask(end, LabelledQuestion("", "", (), row["question"], "", kind=row["kind"]), clip, ()) for row in rows]
         scenario = dataclasses.replace(scenario, asks=[ask for ask in scenario.asks if ask.time == end] + asks)
         yield (
             scenario,
@@ -60,7 +60,7 @@ def main(tracks, split):
         if scenario.track == "doors":
             held["visits"] += [ask.is_held_by(times) for ask in scenario.asks if ask.evidence]
         for ask in scenario.asks:
-            group = ask.question.kind if ask.question.kind in ("absent", "speech") else scenario.track
+            group = ask.question.kind if ask.question.kind in ("absent", "brief", "speech") else scenario.track
             if ask.question.kind != "slide":
                 unsupported[group].append(not replay.evidence(ask, times[:1], 16).is_supported)
     for name, outcomes in held.items():

@@ -18,6 +18,8 @@ from svmem.limits import MAX_KEPT_SIDE, MAX_SECONDS, MAX_SOURCE_PIXELS
 
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of a picture."""
 
 THUMBNAIL_SIDE = 224
 

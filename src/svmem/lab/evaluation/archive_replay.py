@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from svmem.asking import Evidence, Question
 from svmem.asking.evidence import choose_evidence
-from svmem.frame import Frame
+from svmem.frame import Box, Frame
 from svmem.lab.data.scenario import Ask, Scenario
 from svmem.memory import Settings
 from svmem.memory.archive import Archive, ArchivedPicture, ArchiveState, Moment
@@ -56,14 +56,18 @@ def describe_from_clips(scenario: Scenario, moments: Mapping[float, Moment], enc
 
     models = [REVISIONS[IMAGE_TEXT_MODEL], REVISIONS[SENTENCE_MODEL], version("rapidocr"), native_runtime()]
     has_text = {scenario.locate(time): may_hold_text(moment.look, encoder) for time, moment in moments.items()}
-    readers = {}
+    method, readers = [DESCRIPTION_VERSION, models, encoder], {}
     for clip, seconds in scenario.seconds_by_clip(moments).items():
         with_text = {second for second in seconds if has_text[clip, second]}
-        method, describe = [DESCRIPTION_VERSION, models, encoder], partial(_described, with_text, TextReader())
+        describe = partial(_described, with_text, TextReader())
         readers[clip] = clip.derive("descriptions", method, seconds, describe)
     for time, moment in moments.items():
         clip, second = scenario.locate(time)
-        moment.picture.description = Description.from_bytes(readers[clip](second))
+        description = Description.from_bytes(readers[clip](second))
+        if box := moment.look.visitor:
+            closer = clip.derive("descriptions", [method, box], {second}, partial(_closer, description, box))
+            description = Description.from_bytes(closer(second))
+        moment.picture.description = description
 
 
 def no_picture() -> ArchivedPicture:
@@ -78,3 +82,8 @@ def no_picture() -> ArchivedPicture:
 def _described(with_text: set[int], reader: TextReader, frame: Frame) -> bytes:
     frame.compress()  # as it would be stored
     return Description.of(frame, reader if frame.time in with_text else None).to_bytes()
+
+
+def _closer(whole: Description, box: Box, frame: Frame) -> bytes:
+    frame.compress()
+    return whole.with_close_up(frame, box).to_bytes()

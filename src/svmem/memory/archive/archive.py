@@ -6,17 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from svmem.frame import Box
 from svmem.memory.archive.look import Look
 from svmem.memory.archive.moment import VISIT_SECONDS, ArchivedPicture, Moment
 from svmem.memory.archive.novelty import adds_to, is_a_page, is_same_picture, is_same_scene, is_same_view
 from svmem.memory.archive.shelves import Shelves
 from svmem.models.observation import Observation
+from svmem.models.senses.marks import place_of_missing
 
 MOST_SPANS = 32
 
 _STANDS_SECONDS, _RESTS_SECONDS, _SETTLED_SECONDS = 1.0, 2.0, 4.0
 _SECONDS_BETWEEN_LOOKS = 2.0
-_A_CUT = 0.4
+_A_CUT, _EVERYWHERE = 0.4, (0.0, 0.0, 1.0, 1.0)
 _LONGEST_BUILD_SECONDS = 30.0
 _RETURN_SECONDS, _FADING_RETURN_SECONDS = 7200.0, 300.0
 
@@ -107,8 +109,8 @@ class Archive:
             return
 
         picture, first = keep(), time
-        if (is_visit or has_just_left_rest) and not is_a_page(look.text) and not self._is_a_resting_view(look):
-            look = replace(look, disturbs=True)
+        if (is_visit or has_just_left_rest) and not is_a_page(look.text):
+            look = replace(look, visitor=self._visitor_in(look))
         if place is not None and shown and self._is_unfinished(shown, time) and adds_to(look, shown.look):
             first = shown.span[0]
             self._shelves.remove(place)
@@ -129,9 +131,13 @@ class Archive:
                 return place
         return None
 
-    def _is_a_resting_view(self, look: Look) -> bool:
-        likest = (self._shelves.moments[place] for place in self._shelves.likest(look, -math.inf).tolist())
-        return any(not moment.is_visit and is_same_view(look, moment.look) for moment in likest)
+    def _visitor_in(self, look: Look) -> Box | None:
+        """None if it is just a view that has rested before, as it is once a visitor has gone."""
+        candidates = (self._shelves.moments[place] for place in self._shelves.stand_ins(look, self._last_time or 0))
+        views = [moment.look for moment in candidates if not moment.is_visit]
+        if any(is_same_view(look, view) for view in views):
+            return None
+        return place_of_missing(look.marks, min(views, key=look.lacking_in).marks) if views else _EVERYWHERE
 
     def _is_unfinished(self, moment: Moment, time: float) -> bool:
         is_brief = time - moment.time < _SETTLED_SECONDS

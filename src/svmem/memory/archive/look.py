@@ -1,6 +1,6 @@
 """What the archive compares pictures by."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -8,6 +8,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from svmem.frame import Box
 from svmem.models.observation import Observation
 from svmem.models.senses.marks import WORDS, Marks, missing
 
@@ -23,8 +24,8 @@ class Look:
     text: float
     """As an observation has it."""
     steadiness: float
-    disturbs: bool = False
-    """Whether it brought something to a view that was at rest, as a visitor does."""
+    visitor: Box | None = None
+    """Where it brought something to a view that was at rest."""
 
     @classmethod
     def of(cls, observation: Observation) -> Self:
@@ -54,10 +55,12 @@ class Look:
         return float(missing(self.marks, other.marks))
 
     def to_bytes(self) -> bytes:
-        return safetensors.numpy.save({field.name: np.asarray(getattr(self, field.name)) for field in fields(self)})
+        numbers = np.array([self.text, self.steadiness, *(self.visitor or ())])
+        return safetensors.numpy.save({"layout": self.layout, "marks": self.marks, "numbers": numbers})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         arrays = safetensors.numpy.load(data)
         layout, marks = arrays["layout"].reshape(WIDTH), arrays["marks"].reshape(2, WORDS)
-        return cls(layout, marks, *(arrays[name].item() for name in ("text", "steadiness", "disturbs")))
+        text, steadiness, *box = arrays["numbers"].tolist()
+        return cls(layout, marks, text, steadiness, (box[0], box[1], box[2], box[3]) if len(box) == 4 else None)

@@ -53,7 +53,7 @@ class Moment(Frame):
 
     @property
     def is_visit(self) -> bool:
-        return self.look.disturbs and self.span[1] - self.span[0] <= VISIT_SECONDS
+        return self.look.visitor is not None and self.span[1] - self.span[0] <= VISIT_SECONDS
 
     @property
     def text(self) -> str:

@@ -47,6 +47,11 @@ class Shelves:
         distances = np.where(self.times >= since, self._distances(look), np.inf)
         return self._least(distances, _LIKEST)
 
+    def stand_ins(self, look: Look, time: float) -> list[int]:
+        """The likest, and the nearest in time."""
+        likest = self._least(self._distances(look), _LIKEST)
+        return list(dict.fromkeys([*likest.tolist(), *self._least(np.abs(self.times - time), _LIKEST).tolist()]))
+
     def add(self, moment: Moment) -> None:
         place = len(self.moments)
         self.moments.append(moment)

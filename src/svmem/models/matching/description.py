@@ -1,14 +1,15 @@
 """All that a search knows of one picture."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from svmem.frame import Frame
+from svmem.frame import Box, Frame, StillPicture
 from svmem.models.matching.image_text import PICTURE_WIDTH, embed_picture
 from svmem.models.matching.ocr import TextReader
 from svmem.models.matching.sentences import MEANING_WIDTH, embed_sentence
@@ -18,11 +19,13 @@ DESCRIPTION_VERSION = 1
 MEANING_SCALE = 400
 
 _PASSAGE_CHARACTERS, _MOST_PASSAGES, _LEAST_LETTERS = 70, 16, 4
+_MARGIN, _LEAST_CLOSE_UP = 1.4, 0.2
 
 
 @dataclass(frozen=True)
 class Description:
-    embedding: NDArray[np.float16]
+    embeddings: NDArray[np.float16]
+    """A row for the whole picture, and perhaps one for a close-up."""
     text: str
     """What OCR read, a passage to a line."""
     meanings: NDArray[np.int8]
@@ -36,18 +39,32 @@ class Description:
         for row, passage in zip(meanings, passages, strict=True):
             if sum(map(str.isalpha, passage)) >= _LEAST_LETTERS:
                 row[:] = (embed_sentence(passage) * MEANING_SCALE).round().clip(-127, 127)
-        return cls(embed_picture(frame.picture).astype(np.float16), "\n".join(passages), meanings)
+        return cls(embed_picture(frame.picture)[None].astype(np.float16), "\n".join(passages), meanings)
+
+    def with_close_up(self, frame: Frame, box: Box) -> Self:
+        """A visitor who is small in the picture hardly shows in its embedding."""
+        image = frame.image
+        left, top, right, bottom = np.multiply(box, image.size * 2)
+        side = max(_MARGIN * max(right - left, bottom - top), _LEAST_CLOSE_UP * min(image.size))
+        if side >= min(image.size):
+            return self
+        x, y = (
+            np.clip((sum(ends) - side) / 2, 0, whole - side)
+            for ends, whole in zip(((left, right), (top, bottom)), image.size, strict=True)
+        )
+        close_up = embed_picture(StillPicture(image.crop((int(x), int(y), math.ceil(x + side), math.ceil(y + side)))))
+        return replace(self, embeddings=np.vstack([self.embeddings, close_up.astype(np.float16)]))
 
     def to_bytes(self) -> bytes:
         text = np.frombuffer(self.text.encode(), np.uint8)
-        return safetensors.numpy.save({"embedding": self.embedding, "text": text, "meanings": self.meanings})
+        return safetensors.numpy.save({"embedding": self.embeddings, "text": text, "meanings": self.meanings})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         arrays = safetensors.numpy.load(data)
         text = arrays["text"].tobytes().decode()
         meanings = arrays["meanings"].reshape(len(text.splitlines()), MEANING_WIDTH)
-        return cls(arrays["embedding"].reshape(PICTURE_WIDTH), text, meanings)
+        return cls(arrays["embedding"].reshape(-1, PICTURE_WIDTH), text, meanings)
 
 
 def _passages(lines: Sequence[str]) -> Iterator[str]:

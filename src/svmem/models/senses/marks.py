@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from svmem.frame import Pixels
+from svmem.frame import Box, Pixels
 from svmem.models.senses.outline import BLOCK, SIDE, Mask
 
 Marks = NDArray[np.uint64]
@@ -18,7 +18,7 @@ WORDS = 2 * SIDE * SIDE // 64
 
 _FIRM, _FAINT = 14, 4
 _FULL_CONTRAST, _LEAST_SCALE = 40, 0.4
-_BLANK_RANGE = 12
+_BLANK_RANGE, _STRAYS = 12, 0.04
 
 
 def marks_of(outline: Pixels) -> Marks:
@@ -41,6 +41,15 @@ def claimed(marks: Marks) -> NDArray[np.float64]:
 def missing(marks: Marks, other: Marks) -> NDArray[np.float64]:
     """How many of those that the first claims are not in the other."""
     return _count(marks[..., 0, :] & ~other[..., 1, :])
+
+
+def place_of_missing(marks: Marks, other: Marks) -> Box | None:
+    """Around nearly all of those that the first claims and the other lacks."""
+    lacking = np.unpackbits((marks[0] & ~other[1]).view(np.uint8)).reshape(2, SIDE, SIDE).any(axis=0)
+    if not lacking.any():
+        return None
+    (top, left), (bottom, right) = np.quantile(np.argwhere(lacking), [_STRAYS, 1 - _STRAYS], axis=0, method="nearest")
+    return int(left) / SIDE, int(top) / SIDE, int(right + 1) / SIDE, int(bottom + 1) / SIDE
 
 
 def outvoted(marks: Marks, first: Marks, second: Marks, third: Marks) -> NDArray[np.float64]:
