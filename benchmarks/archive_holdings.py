@@ -1,16 +1,18 @@
-"""What the default archive holds of lectures and doors, and how often a search finds support for a question.
+"""What the default archive holds of lectures and doors, and whether it tells when each visitor came.
 
 python -m benchmarks.archive_holdings TRACKS [--split test]
 """
 
 import dataclasses
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
 from scipy.stats import binomtest
 
 from benchmarks.common import parser, scenarios_of
+from svmem.common.timecode import parse_time
 from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.scenario import Ask
 from svmem.lab.evaluation.archive_replay import ArchiveReplay
@@ -18,6 +20,8 @@ from svmem.memory import Settings
 from svmem.models.encoder import DEFAULT_ENCODER, load_encoder
 
 LEAST_SLIDE_SECONDS = 5
+LEFT_OUT = {"reinforcement-learning", "door-2", "door-6", "door-11", "door-13", "door-14"}
+"""Of the training split, to save time."""
 
 
 def replays(tracks, split, names):
@@ -25,7 +29,7 @@ def replays(tracks, split, names):
     written = Path(__file__).with_name("support-train.jsonl").read_text().splitlines() * (split == "train")
     given = map(json.loads, (tracks / "real/absent.jsonl").read_text().splitlines())
     absent = [*map(json.loads, written), *(row | {"video": f"real/{row['video']}"} for row in given)]
-    for scenario in scenarios_of(tracks, split, names):
+    for scenario in (one for one in scenarios_of(tracks, split, names) if one.id not in LEFT_OUT):
         end, (clip, *others) = max(ask.time for ask in scenario.asks), scenario.clips
         rows = [row for row in absent if tracks / row["video"] == clip.path and not others]
         asks = [Ask(end, LabelledQuestion("", "", (), row["question"], "", kind=row["kind"]), clip, ()) for row in rows]
@@ -51,22 +55,19 @@ def slides_held(scenario, times):
 
 
 def main(tracks, split):
-    held, unsupported = defaultdict(list), defaultdict(list)
-    for scenario, replay in replays(tracks, split, ["single", "playlist", "lectures", "doors", "real"]):
+    held = defaultdict(list)
+    for scenario, replay in replays(tracks, split, ["lectures", "doors"]):
         times = [moment.time for state in replay.states.values() for moment in state.moments]
         if scenario.track == "lectures":
-            held["slides"] += (slides := slides_held(scenario, times))
+            held["slides held"] += (slides := slides_held(scenario, times))
             print(f"{scenario.id}: {len(slides)} slides, {len(times)} moments")
-        if scenario.track == "doors":
-            held["visits"] += [ask.is_held_by(times) for ask in scenario.asks if ask.evidence]
-        for ask in scenario.asks:
-            group = ask.question.kind if ask.question.kind in ("absent", "brief", "speech") else scenario.track
-            if ask.question.kind != "slide":
-                unsupported[group].append(not replay.evidence(ask, times[:1], 16).is_supported)
+            continue
+        for ask in (ask for ask in scenario.asks if ask.evidence):
+            named = list(map(parse_time, re.findall(r"[\d:]+", replay.evidence(ask, times[:1], 16).sightings)))
+            held["visits held"].append(ask.is_held_by(times))
+            held["visits whose time, and no other, answers When?"].append(all(ask.is_held_by([one]) for one in named))
     for name, outcomes in held.items():
-        print(f"{name} held: {share(outcomes)}")
-    for name, outcomes in unsupported.items():
-        print(f"not found, {name}: {share(outcomes)}")
+        print(f"{name}: {share(outcomes)}")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of a picture."""
 
 THUMBNAIL_SIDE = 224
+_CLOSE_UP_MARGIN, _LEAST_CLOSE_UP = 1.4, 0.2
 
 
 class Picture(Protocol):
@@ -105,6 +106,19 @@ class Frame:
     def within(self, longest_side: int) -> Image.Image:
         picture = self.picture
         return picture.render(fit_within(picture.size, longest_side))
+
+    def close_up(self, box: Box | None) -> "Frame":
+        """A square around the box, or this frame if that would be no closer."""
+        if box is None:
+            return self
+        image = self.image
+        left, top, right, bottom = np.multiply(box, image.size * 2)
+        side = max(_CLOSE_UP_MARGIN * max(right - left, bottom - top), _LEAST_CLOSE_UP * min(image.size))
+        if side >= min(image.size):
+            return self
+        x, y = np.clip([(left + right - side) / 2, (top + bottom - side) / 2], 0, np.subtract(image.size, side))
+        square = image.crop((int(x), int(y), math.ceil(x + side), math.ceil(y + side)))
+        return Frame(self.time, StillPicture(square), self.clock)
 
     def compress(self) -> JpegPicture:
         """Become JPEG for good. It is encoded once, so that saving and loading again loses nothing further."""

@@ -40,7 +40,7 @@ def answer(
 ) -> Answer:
     if evidence.lack:
         given = Answer(f"{NOT_FOUND}: {evidence.lack}.", [], found=False)
-    elif not (evidence.is_supported or model.can_decline):
+    elif not (model.can_decline or _is_supported(evidence, model)):
         given = Answer(f"{NOT_FOUND}: no frame that was kept seems to show that.", _closest(evidence), found=False)
     elif wording.asks_when(question.text):
         given = _when(question, evidence, model, stop)
@@ -69,6 +69,12 @@ def reply_to(
 
 def with_briefing(briefing: str, question: str) -> str:
     return f"{briefing}\n{question}" if briefing else question
+
+
+def _is_supported(evidence: Evidence, model: VideoLLM) -> bool:
+    if not (lead := evidence.lead):
+        return True
+    return lead.holds(lead.assents(_closest(evidence, 1)[0].close_up(evidence.best[0].look.visitor), model))
 
 
 def _when(question: Question, evidence: Evidence, model: VideoLLM, stop: threading.Event | None) -> Answer:

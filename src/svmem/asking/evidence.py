@@ -11,7 +11,7 @@ from svmem.asking.question import Question
 from svmem.asking.ranking import Matches
 from svmem.asking.search import standing_in
 from svmem.asking.sightings import sightings
-from svmem.asking.support import is_supported
+from svmem.asking.support import Lead
 from svmem.asking.time_phrases import named_times
 from svmem.asking.timeline import ALWAYS, Period, Timeline
 from svmem.errors import EmptyMemory
@@ -35,8 +35,7 @@ class Evidence:
     """What the model is told between the frames and the question. The paper's protocol tells it nothing."""
     best: Sequence[Moment] = field(default_factory=list)
     """Those that a search found, best first."""
-    is_supported: bool = True
-    """Whether the best of them matches as well as true evidence does."""
+    lead: Lead | None = None
     sightings: str | None = None
     """When the best was seen, as an answer."""
     lack: str | None = None
@@ -138,12 +137,16 @@ def _searched(subject: str, scope: _Scope, most: int, describe: Index) -> Eviden
     newest = scope.newest if has_room and wording.is_in_the_present(subject) else None
 
     matches = Matches.of(subject, moments)
-    best = [moments[place] for place in best_and_varied(moments, matches.scores, most - bool(newest))]
+    scores = [
+        (matches if part == subject else Matches.of(part, moments)).scores for part in wording.alternatives(subject)
+    ]
+    picked = best_and_varied(moments, scores, most - bool(newest))
+    best = [moments[place] for place in sorted(picked, key=lambda place: -matches.scores[place])]
     frames = {frame.time: frame for frame in (newest, *best) if frame}
     return Evidence(
         [frames[time] for time in sorted(frames)],
         briefing("They match the question best.", scope.timeline) + excerpts(subject, best),
         best,
-        is_supported(matches),
+        Lead.of(subject, matches),
         sightings(subject, moments, matches.scores, scope.period, scope.timeline),
     )

@@ -11,28 +11,41 @@ from svmem.selectors.offline.uniform import evenly_spaced
 
 T = TypeVar("T")
 
-# docs/archive.md says how these were chosen.
-_CAUTION, _SAME_EVIDENCE, _SAME_DISTANCE, _SAME_SECONDS = 1.5, 0.9, 0.3, 10.0
-_CHANCE_LEFT, _FEWEST = 0.02, 2
-_MOST_COMPARED = 512
+# From `python -m benchmarks.fit_search`: the log odds that two frames hold the same evidence.
+SAME_EVIDENCE = {"bias": 3.22, "distance": -3.12, "gap": -0.87}
+# The fit is too sure of both, and these gave the best recall on the same split.
+_DOUBT, _CHANCE_LEFT, _FEWEST = 1.0, 0.01, 2
+_CANDIDATES, _MOST_COMPARED = 256, 512
 
 
-def best_and_varied(moments: Sequence[Moment], scores: Scores, most: int) -> list[int]:
-    """Their places, best first. Each is the likeliest to hold the answer if those before it do not.
+def best_and_varied(moments: Sequence[Moment], scores: Sequence[Scores], most: int) -> list[int]:
+    """Their places, best first. Each adds the most to the chance that one of them holds the answer.
 
-    It stops once little chance is left, so a question that is plainly about one frame costs few.
+    `scores` has a row for each thing that is looked for. It stops once little chance is left, so a question that is
+    plainly about one frame costs few.
     """
-    chances = np.exp((scores - scores.max()) / _CAUTION)
-    chances /= chances.sum()
-    layouts = np.stack([moment.look.layout for moment in moments], dtype=np.float32)
-    lengths = np.array([moment.look.length for moment in moments])
-    times, picked = np.array([moment.time for moment in moments]), list[int]()
-    while len(picked) < min(most, len(moments)) and (len(picked) < _FEWEST or chances.sum() > _CHANCE_LEFT):
-        picked.append(place := int(np.where(np.isin(np.arange(len(times)), picked), -1, chances).argmax()))
-        unlike = moments[place].look.distances(layouts, lengths) / _SAME_DISTANCE
-        chances *= 1 - _SAME_EVIDENCE * np.exp(-np.minimum(unlike, np.abs(times - times[place]) / _SAME_SECONDS))
-        chances[place] = 0
-    return picked
+    chances = np.exp(scores - np.max(scores, axis=1, keepdims=True))
+    chances /= chances.sum(axis=1, keepdims=True)
+    places = (-chances.sum(axis=0)).argsort(kind="stable")[:_CANDIDATES]
+    distance, gap = separations([moments[place] for place in places])
+    log_odds = SAME_EVIDENCE["bias"] + SAME_EVIDENCE["distance"] * distance + SAME_EVIDENCE["gap"] * gap
+    same = 1 / (1 + np.exp(_DOUBT - log_odds))
+    np.fill_diagonal(same, 1)
+
+    chances, picked = chances[:, places].sum(axis=0), list[int]()
+    while len(picked) < min(most, len(places)) and (len(picked) < _FEWEST or chances.sum() > _CHANCE_LEFT):
+        gains = same @ chances
+        gains[picked] = -1
+        picked.append(int(gains.argmax()))
+        chances *= 1 - same[picked[-1]]
+    return places[picked].tolist()
+
+
+def separations(moments: Sequence[Moment]) -> tuple[Scores, Scores]:
+    """For each pair, the distance of their looks, and the logarithm of the seconds between them."""
+    layouts = np.array([moment.look.layout / moment.look.length for moment in moments])
+    times = np.array([moment.time for moment in moments])
+    return np.sqrt((2 - 2 * layouts @ layouts.T).clip(min=0)), np.log1p(np.abs(times[:, None] - times))
 
 
 def most_distinct(moments: Sequence[Moment], most: int) -> Sequence[Moment]:

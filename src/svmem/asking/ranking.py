@@ -4,12 +4,14 @@ import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmem.asking.wording import folded, subject_terms
+from svmem.asking.wording import as_a_caption, folded, subject_terms
 from svmem.memory.archive import Moment
 from svmem.models.matching.description import MEANING_SCALE, Description
 from svmem.models.matching.image_text import embed_caption
@@ -18,43 +20,51 @@ from svmem.models.matching.sentences import embed_sentence
 Scores = NDArray[np.float64]
 
 # From `python -m benchmarks.fit_search`, on the training split.
-PICTURE_WEIGHT, WORDS_WEIGHT, MEANING_WEIGHT = 100.0, 1.0, 5.0
-_UNRELATED_MEANING = 0.2
+WEIGHTS = {"picture": 71.8, "words": 0.36, "meaning": 3.65, "likeness_to_all": -10.2, "standing": 0.17}
+_UNRELATED_MEANING, _LONG_SECONDS, _CHARACTERS_OF_A_PAGE = 0.2, 60, 60
 _MOST_TERMS, _ROWS_AT_ONCE = 64, 256
 
 
 @dataclass(frozen=True)
 class Matches:
-    """Each has an entry for each frame."""
+    """Each array has an entry for each frame."""
 
     picture: Scores
-    """The cosine of the two embeddings."""
+    """The cosine of the text's embedding and the picture's, or its close-up's."""
     words: Scores
     """Of the text's telling words that stand in the frame, the sum of how rare they are."""
-    share_of_words: Scores
     meaning: Scores
     """By how much the closest passage beats an unrelated one."""
+    likeness_to_all: Scores
+    """The picture's mean cosine to the others. People ask about what is unusual."""
+    standing: Scores
+    """The logarithm of the seconds for which it stood."""
+    unwritten: float
+    """The share of the telling words that stand in no frame, times the share of the frames that are pages of text."""
 
     @classmethod
     def of(cls, text: str, moments: Sequence[Moment]) -> Self:
         """They must all be indexed."""
         descriptions = [moment.picture.description for moment in moments if moment.picture.description]
-        picture, meaning = np.zeros((2, len(descriptions)))
-        for start in range(0, len(descriptions), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            picture[part] = np.stack([one.embedding for one in descriptions[part]], dtype=np.float32) @ embed_caption(
-                text
-            )
-            meaning[part] = _closest_meanings(text, descriptions[part])
+        parts = [descriptions[start : start + _ROWS_AT_ONCE] for start in range(0, len(descriptions), _ROWS_AT_ONCE)]
+        caption, centre = embed_caption(as_a_caption(text)), sum(_embeddings(part, 0).sum(axis=0) for part in parts)
+        picture = np.concatenate([np.maximum(*(_embeddings(part, row) @ caption for row in (0, -1))) for part in parts])
+        likeness = np.concatenate([_embeddings(part, 0) @ centre for part in parts]) / len(descriptions)
+        meaning = np.concatenate([_closest_meanings(text, part) for part in parts])
+
         found = terms_in(text, [description.text for description in descriptions])
         rarity = np.log((len(descriptions) + 1) / (found.sum(axis=0) + 0.5))
-        share = found.sum(axis=1) / max(1, found.shape[1])
-        return cls(picture, found @ rarity, share, (meaning - _UNRELATED_MEANING).clip(min=0))
+        pages = fmean(len(description.text) > _CHARACTERS_OF_A_PAGE for description in descriptions)
+        unwritten = pages * int((~found.any(axis=0)).sum()) / max(1, found.shape[1])
 
-    @property
+        seconds = np.array([sum(last + 1 - first for first, last in moment.spans) for moment in moments])
+        standing = np.log(seconds.clip(max=_LONG_SECONDS))
+        return cls(picture, found @ rarity, (meaning - _UNRELATED_MEANING).clip(min=0), likeness, standing, unwritten)
+
+    @cached_property
     def scores(self) -> Scores:
         """Their softmax is each frame's chance of being the one that is meant."""
-        return PICTURE_WEIGHT * self.picture + WORDS_WEIGHT * self.words + MEANING_WEIGHT * self.meaning
+        return np.sum([weight * getattr(self, name) for name, weight in WEIGHTS.items()], axis=0)
 
 
 def passage_scores(text: str, moment: Moment) -> Scores:
@@ -62,7 +72,7 @@ def passage_scores(text: str, moment: Moment) -> Scores:
     assert description
     words = terms_in(text, description.text.splitlines()).sum(axis=1)
     meaning = description.meanings @ embed_sentence(text) / MEANING_SCALE if description.meanings.any() else 0
-    return WORDS_WEIGHT * words + MEANING_WEIGHT * meaning
+    return words + WEIGHTS["meaning"] * meaning
 
 
 def terms_in(question: str, texts: Sequence[str]) -> NDArray[np.bool_]:
@@ -87,3 +97,7 @@ def _closest_meanings(text: str, descriptions: Sequence[Description]) -> list[fl
         return [0.0] * len(descriptions)
     cosines = iter((passages @ embed_sentence(text) / MEANING_SCALE).tolist())
     return [max(itertools.islice(cosines, len(one.meanings)), default=0.0) for one in descriptions]
+
+
+def _embeddings(descriptions: Sequence[Description], row: int) -> NDArray[np.float32]:
+    return np.array([description.embeddings[row] for description in descriptions], np.float32)

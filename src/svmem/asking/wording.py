@@ -23,11 +23,18 @@ visible watch watched went whole words
 """
 _UNTELLING = frozenset((_FUNCTION_WORDS + _GENERAL_WORDS).split())
 
+# They make it a question, and no caption has them.
+_ASKING = re.compile(
+    r"(?i)\b(?:wh(?:at|ich|o|om|ose|en|ere|y)(?:'s)?|how|did|does|do|is|are|was|were|has|have|had|many|much|colou?r|kind"
+    r"|sort|type|come|came|by|shown?|appears?|he|she|they|his|her|their|him)(?![\w'-])|[?,:\"]|\.(?!\w)"
+)
+
 # Scripts that put no spaces between words are matched by pairs of characters.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|\d+(?:[.,]\d+)*(?![^\W_{_UNSPACED}])|[^\W_{_UNSPACED}]+")
 _ENDING = re.compile(r"(?<=\w{4})(?:ations?|ings?|ied|ies|ed|es|ly|[sey])$|(?<=\w\w[^s])s$")
 
+_MOST_ALTERNATIVES = 4
 _NOW = re.compile(r"\b(?:now|currently|at (?:the moment|present)|this (?:moment|instant)|just happened|just now)\b")
 _PRESENT = re.compile(r"\b(?:is|are|am|do|does|can|\w+'s)\b")
 _PAST = re.compile(r"\b(?:was|were|did|had|has|have|happened|came)\b")
@@ -59,6 +66,18 @@ def subject_terms(question: str) -> list[str]:
         elif match[0] not in _UNTELLING:
             terms.append(_ENDING.sub("", match[0]))
     return list(dict.fromkeys(terms))
+
+
+def as_a_caption(question: str) -> str:
+    return " ".join(_ASKING.sub(" ", question).split()) or question
+
+
+def alternatives(question: str) -> list[str]:
+    """ "Which came first: the bus or the van?" needs a frame of each."""
+    listed = re.split(r"(?i): |\b(?:first|last|earlier|later), ", question)[1:]
+    parts = re.split(r",? or |, ", listed[-1]) if listed and " or " in listed[-1] else []
+    is_a_list = 1 < len(parts) <= _MOST_ALTERNATIVES and all(map(subject_terms, parts))
+    return [part.strip() for part in parts] if is_a_list else [question]
 
 
 def with_people_named(question: str) -> str:

@@ -37,8 +37,8 @@ def index(contents: Contents, moments: Sequence[Moment], stop: threading.Event |
             with contents.describing:
                 if moment.picture.description is None and (frame := contents.fetch(moment)):
                     has_text = may_hold_text(moment.look, contents.settings.encoder)
-                    whole, box = Description.of(frame, reader if has_text else None), moment.look.visitor
-                    contents.describe(moment, whole.with_close_up(frame, box) if box else whole)
+                    whole = Description.of(frame, reader if has_text else None)
+                    contents.describe(moment, whole.with_close_up(frame, moment.look.visitor))
 
 
 class Indexer:

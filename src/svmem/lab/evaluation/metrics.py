@@ -18,7 +18,6 @@ Outcomes = dict[tuple[str, str, float, str], float]
 """By (video, stream, ask time, question), averaged over seeds."""
 
 METRICS = {"recall": "held", "accuracy": "correct", "text_share": "text_share"}
-ABSENT = "absent"
 COUNTS = ("unparsed", "cut", "unanswered")
 FEWEST_CLIPS, FEWEST_QUESTIONS = 5, 20
 _RESAMPLES = 4000
@@ -104,8 +103,6 @@ def _of_the_archive(records: Sequence[Record]) -> Result:
         "stored": mean(record.stored for record in records),
         "frames_stored": mean(record.archived for record in records),
         "frames_shown": mean(len(record.frames) for record in records),
-        "found": mean(record.found for record in records if record.kind != ABSENT),
-        "found_though_absent": mean(record.found for record in records if record.kind == ABSENT),
     }
 
 

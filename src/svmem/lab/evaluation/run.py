@@ -44,7 +44,6 @@ class Record:
     stored: bool | None = None
     """Whether the archive holds the evidence. This and the rest are for the row `archive`."""
     archived: int | None = None
-    found: bool | None = None
     briefing: str = ""
 
 
@@ -100,7 +99,7 @@ def _evaluate_scenario(plan: Plan, scenario: Scenario) -> list[Record]:
             for ask, stored, evidence in replay.evidence(capacity):
                 record = _record(scenario, name, capacity, 0, ask, tuple(frame.time for frame in evidence.frames))
                 record.stored, record.archived = ask.is_held_by(stored) if ask.evidence else None, len(stored)
-                record.found, record.briefing = evidence.is_supported and not evidence.lack, evidence.briefing
+                record.briefing = evidence.briefing
                 records.append(record)
             continue
         for seed in seeds_of(name, plan):

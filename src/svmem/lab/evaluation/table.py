@@ -8,7 +8,7 @@ from svmem.lab.evaluation.metrics import COUNTS, FEWEST_CLIPS, FEWEST_QUESTIONS,
 from svmem.lab.evaluation.plan import BASELINE
 from svmem.lab.evaluation.replay import GROUPS
 
-_SHARES, _FRAME_COUNTS = ("stored", "found", "found_though_absent"), ("frames_stored", "frames_shown")
+_SHARES, _FRAME_COUNTS = ("stored",), ("frames_stored", "frames_shown")
 _SELECTOR_NOTES = {
     "archive": "archive is not the paper's protocol: recall is of the frames shown, and stored of all that it holds.",
     "mllm-selector": "mllm-selector is an approximation.",

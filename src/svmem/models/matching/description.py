@@ -1,6 +1,5 @@
 """All that a search knows of one picture."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,7 +8,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from svmem.frame import Box, Frame, StillPicture
+from svmem.frame import Box, Frame
 from svmem.models.matching.image_text import PICTURE_WIDTH, embed_picture
 from svmem.models.matching.ocr import TextReader
 from svmem.models.matching.sentences import MEANING_WIDTH, embed_sentence
@@ -19,7 +18,6 @@ DESCRIPTION_VERSION = 1
 MEANING_SCALE = 400
 
 _PASSAGE_CHARACTERS, _MOST_PASSAGES, _LEAST_LETTERS = 70, 16, 4
-_MARGIN, _LEAST_CLOSE_UP = 1.4, 0.2
 
 
 @dataclass(frozen=True)
@@ -41,19 +39,11 @@ class Description:
                 row[:] = (embed_sentence(passage) * MEANING_SCALE).round().clip(-127, 127)
         return cls(embed_picture(frame.picture)[None].astype(np.float16), "\n".join(passages), meanings)
 
-    def with_close_up(self, frame: Frame, box: Box) -> Self:
+    def with_close_up(self, frame: Frame, box: Box | None) -> Self:
         """A visitor who is small in the picture hardly shows in its embedding."""
-        image = frame.image
-        left, top, right, bottom = np.multiply(box, image.size * 2)
-        side = max(_MARGIN * max(right - left, bottom - top), _LEAST_CLOSE_UP * min(image.size))
-        if side >= min(image.size):
+        if (closer := frame.close_up(box)) is frame:
             return self
-        x, y = (
-            np.clip((sum(ends) - side) / 2, 0, whole - side)
-            for ends, whole in zip(((left, right), (top, bottom)), image.size, strict=True)
-        )
-        close_up = embed_picture(StillPicture(image.crop((int(x), int(y), math.ceil(x + side), math.ceil(y + side)))))
-        return replace(self, embeddings=np.vstack([self.embeddings, close_up.astype(np.float16)]))
+        return replace(self, embeddings=np.vstack([self.embeddings, embed_picture(closer.picture)], dtype=np.float16))
 
     def to_bytes(self) -> bytes:
         text = np.frombuffer(self.text.encode(), np.uint8)

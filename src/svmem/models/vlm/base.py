@@ -29,17 +29,18 @@ class Reply:
 
 class VideoLLM(ABC):
     name: str
-
-    @property
-    def can_decline(self) -> bool:
-        """Whether it says so when the frames do not hold the answer. SmolVLM2 makes one up."""
-        return "smolvlm" not in self.name.lower()
+    can_decline = True
+    """Whether it says so when the frames do not hold the answer. One that cannot must have `log_odds_of_yes`."""
 
     @abstractmethod
     def reply(
         self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None, stop: threading.Event | None = None
     ) -> Reply:
         """The greedy reply to one user message. Once `stop` is set, it gives up as soon as it can."""
+
+    def log_odds_of_yes(self, parts: Sequence[Part]) -> float:
+        """Against no, as the first word of its reply."""
+        raise NotImplementedError
 
 
 def check_wanted(stop: threading.Event | None) -> None:

@@ -15,7 +15,7 @@ from svmem.models.hub import canonical_name, pretrained
 from svmem.models.vlm.base import OnText, Part, Reply, VideoLLM, check_wanted
 from svmem.models.vlm.generation import Generator
 from svmem.models.vlm.processor import FrameProcessor
-from svmem.models.vlm.tokens import FAMILIES, VisualTokens, frames_of, split_prompt, visual_tokens
+from svmem.models.vlm.tokens import FAMILIES, VisualTokens, frames_of, model_inputs, split_prompt, visual_tokens
 
 _RECENT_FRAMES = 160
 
@@ -34,6 +34,7 @@ class LocalModel(VideoLLM):
             AutoModelForImageTextToText.from_pretrained, self.name, dtype=self.precision, use_safetensors=True
         )
         self.network = network.to(self.device).eval().requires_grad_(False)
+        self.can_decline = config.model_type != "smolvlm"
         self._lock = threading.RLock()
         self._generator = Generator(self.network, self.processor.tokenizer.eos_token_id)
         self._recent: dict[object, VisualTokens] = {}
@@ -49,10 +50,6 @@ class LocalModel(VideoLLM):
     @property
     def takes_visual_tokens(self) -> bool:
         return self.network.config.model_type in FAMILIES
-
-    @property
-    def can_decline(self) -> bool:
-        return self.network.config.model_type != "smolvlm"
 
     def visual_tokens(self, image: Image.Image) -> VisualTokens:
         with self._lock:
@@ -75,6 +72,18 @@ class LocalModel(VideoLLM):
             check_wanted(stop)
             tokens.append(part if isinstance(part, str) else self._recall(part))
         return self._reply_to_tokens(tokens, max_tokens, on_text, stop)
+
+    @torch.inference_mode()
+    def log_odds_of_yes(self, parts: Sequence[Part]) -> float:
+        tokens = [part if isinstance(part, str) else self._recall(part) for part in parts]
+        with self._lock:
+            ids, tail = split_prompt(self.processor, tokens)
+            line = torch.tensor(ids + self.processor.tokenize(tail), device=self.device)
+            self.check_length(len(line), len(frames_of(tokens)))
+            hidden = self.network.model(**model_inputs(self.network, line, frames_of(tokens))).last_hidden_state[0, -1]
+        words = [self.processor.tokenize(word)[0] for word in (" Yes", " No")]
+        yes, no = self.network.get_output_embeddings().weight[words].float() @ hidden.float()
+        return float(yes - no)
 
     def _reply_to_tokens(
         self, parts: Sequence[str | VisualTokens], max_tokens: int, on_text: OnText | None, stop: threading.Event | None
