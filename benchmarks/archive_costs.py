@@ -82,7 +82,7 @@ def measure(folder):
 
 
 def writes(tracks, speed=20):
-    """A real picture at 1080p under noise and a clock, as a live camera's first hour. The recorder's pauses are scaled."""
+    """A live camera's first hour: a real picture at 1080p, under noise and a clock. All pauses are scaled alike."""
     view = next(scenarios_of(tracks, "test", ["doors"])[0].clips[0].frames()).image.resize(
         (1920, 1080), Image.Resampling.BICUBIC
     )

@@ -3,7 +3,7 @@
 python -m benchmarks.archive_weeks TRACKS clips|door [--days 14] [--split test]
 
 `clips` plays the clips in a new order each hour, and asks at every fourth hour of the last day. A question counts if
-its evidence is held from any time of the period. `door` plays a stretch of a door scene, with one visit, every half hour.
+its evidence is held from any time of the period. `door` plays one visit of a door scene every half hour.
 """
 
 import argparse

@@ -58,6 +58,10 @@ def test_a_summary_gets_the_overview_and_now_the_newest_with_no_search(embedded)
     assert len(early) == 8 and max(early) <= 120 and embedded == []
 
 
+def test_each_of_two_things_gets_a_frame(memory):
+    assert times(memory.ask("Which came first: the red one, or the purple?", model=Parrot(), max_frames=2)) == [50, 100]
+
+
 def test_a_question_in_the_present_also_gets_the_newest_frame(memory):
     assert times(memory.ask("Is the red thing there?", model=Parrot()))[-1] == 299
 

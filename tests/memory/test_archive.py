@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from PIL import Image
 from support.features import random_observations, sensed_observations
 from support.matching import scene
-from support.scenes import door, slide
+from support.scenes import SIZE, door, slide
 
 from svmem import Memory
 from svmem.memory.archive import Archive
 from svmem.models.encoder import load_encoder
 from svmem.models.encoder.reuse import find_encodings
+from svmem.models.senses.marks import WORDS
 
 
 def played(archive, observations):
@@ -86,6 +87,18 @@ def test_a_small_archive_of_a_door_holds_every_visit_of_a_week():
     week = [dataclasses.replace(one, time=stretched(one.time)) for one in observations]
     times = [time for time, _ in outline(played(Archive(len(visits) + 3, fades=True), week))]
     assert all(any(0 <= time - stretched(visit) < 4 for time in times) for visit in visits)
+
+    # The first visitor is 11 x 22 pixels, at (20, 60).
+    box = next(one.look.visitor for one in played(Archive(9), observations[:40]).state().moments if one.time == 30)
+    assert np.multiply(box, SIZE * 2) == pytest.approx([20, 60, 31, 82], abs=7)
+
+
+def test_a_scene_that_never_rests_is_looked_at_again_ever_more_seldom():
+    (street,), random = random_observations(1, width=64), np.random.default_rng(0)
+    marks = random.integers(0, 1 << 64, (3600, 1, WORDS), np.uint64).repeat(2, axis=1)
+    stream = [dataclasses.replace(street, time=second, change=0.1, marks=marks[second]) for second in range(3600)]
+    times = [time for time, _ in outline(played(Archive(512), stream))]
+    assert sum(time < 60 for time in times) >= 10 and len(times) < 60 and np.diff([*times, 3600]).max() <= 300
 
 
 def test_a_selector_that_needs_no_model_loads_none_for_the_archive(monkeypatch):

@@ -53,6 +53,10 @@ class Parrot(VideoLLM):
 
     def __init__(self, says="Yes.", name="large"):
         self.says, self.name, self.prompts = says, name, []
+        self.can_decline = name == "large"
+
+    def log_odds_of_yes(self, parts):
+        return 5 if colour_of(parts[1]) in parts[-1] or "homework" in parts[-1] else -5
 
     def reply(self, parts, max_tokens, on_text=None, stop=None):
         self.prompts.append(parts)

@@ -9,7 +9,7 @@ import numpy as np
 from svmem.frame import Box
 from svmem.memory.archive.look import Look
 from svmem.memory.archive.moment import VISIT_SECONDS, ArchivedPicture, Moment
-from svmem.memory.archive.novelty import adds_to, is_a_page, is_same_picture, is_same_scene, is_same_view
+from svmem.memory.archive.novelty import SAME_SCENE, adds_to, is_a_page, is_same_picture, is_same_scene, is_same_view
 from svmem.memory.archive.shelves import Shelves
 from svmem.models.observation import Observation
 from svmem.models.senses.marks import place_of_missing
@@ -19,6 +19,7 @@ MOST_SPANS = 32
 _STANDS_SECONDS, _RESTS_SECONDS, _SETTLED_SECONDS = 1.0, 2.0, 4.0
 _SECONDS_BETWEEN_LOOKS = 2.0
 _A_CUT, _EVERYWHERE = 0.4, (0.0, 0.0, 1.0, 1.0)
+_FIRST_PAUSE_SECONDS, _PAUSE_GROWTH, _LONGEST_PAUSE_SECONDS = 2.0, 1.15, 300.0
 _LONGEST_BUILD_SECONDS = 30.0
 _RETURN_SECONDS, _FADING_RETURN_SECONDS = 7200.0, 300.0
 
@@ -82,40 +83,40 @@ class Archive:
         return place is not None
 
     def _take(self, observation: Observation, clock: float | None, keep: Callable[[], ArchivedPicture]) -> None:
-        time, moments = observation.time, self._shelves.moments
+        time, look, moments = observation.time, Look.of(observation), self._shelves.moments
         place = self._place_of(self._showing)
-        shown = None if place is None else moments[place]
-        is_visit = self._rested_at is not None and time - self._rested_at <= VISIT_SECONDS
-        has_just_left_rest = (
-            self._rested_at is not None and self._rested_at == self._last_time and observation.change > 0
-        )
+        rested_at = -math.inf if self._rested_at is None else self._rested_at
+        has_just_left_rest = rested_at == self._last_time and observation.change > 0
+        is_visit = has_just_left_rest or time - rested_at <= VISIT_SECONDS
         stands = observation.held >= _STANDS_SECONDS
-        look = Look.of(observation)
+        showing_for = 0 if place is None else time - moments[place].spans[-1][0]
+        is_busy = not (stands or is_visit) and showing_for >= self._pause_between_looks(look, time)
 
-        if place is not None and shown:
-            is_due = is_visit and time - shown.spans[-1][0] >= _SECONDS_BETWEEN_LOOKS
-            if has_just_left_rest:
-                is_same = is_same_picture(look, shown.look)
-            elif stands or is_due:
-                is_same = is_same_view(look, shown.look)
-            else:
-                is_same = is_same_scene(look, shown.look)
-            if is_same:
+        if place is not None:
+            shown = moments[place]
+            is_due = is_busy or (is_visit and showing_for >= _SECONDS_BETWEEN_LOOKS)
+            is_same = is_same_picture if has_just_left_rest else is_same_view if stands or is_due else is_same_scene
+            if is_same(look, shown.look):
                 self._shelves.prolong(place, (*shown.spans[:-1], (shown.spans[-1][0], time)))
                 return
-        if (known := self._returning(look, time, in_detail=stands or is_visit or has_just_left_rest)) is not None:
+        if (known := self._returning(look, time, in_detail=stands or is_visit or is_busy)) is not None:
             self._shelves.prolong(known, (*moments[known].spans, (time, time)))
             self._showing = moments[known].time
             return
 
         picture, first = keep(), time
-        if (is_visit or has_just_left_rest) and not is_a_page(look.text):
+        if is_visit and not is_a_page(look.text):
             look = replace(look, visitor=self._visitor_in(look))
-        if place is not None and shown and self._is_unfinished(shown, time) and adds_to(look, shown.look):
-            first = shown.span[0]
+        if place is not None and _is_unfinished(moments[place], time) and adds_to(look, moments[place].look):
+            first = moments[place].span[0]
             self._shelves.remove(place)
         self._shelves.add(Moment(time, picture, clock, look, ((first, time),)))
         self._showing = time
+
+    def _pause_between_looks(self, look: Look, time: float) -> float:
+        """A busy street is one scene to the encoder, and so is a speaker. Each further look at one waits longer."""
+        looks = self._shelves.count_within(look, SAME_SCENE, since=time - _RETURN_SECONDS)
+        return min(_FIRST_PAUSE_SECONDS * _PAUSE_GROWTH ** min(looks, 100), _LONGEST_PAUSE_SECONDS)
 
     def _returning(self, look: Look, time: float, in_detail: bool) -> int | None:
         """A slide, an empty view or a speaker may return. Someone who passes again is a new visit."""
@@ -139,10 +140,6 @@ class Archive:
             return None
         return place_of_missing(look.marks, min(views, key=look.lacking_in).marks) if views else _EVERYWHERE
 
-    def _is_unfinished(self, moment: Moment, time: float) -> bool:
-        is_brief = time - moment.time < _SETTLED_SECONDS
-        return is_brief and len(moment.spans) == 1 and time - moment.span[0] <= _LONGEST_BUILD_SECONDS
-
     def _place_of(self, time: float | None) -> int | None:
         places = np.flatnonzero(self._shelves.times == (math.nan if time is None else time))
         return int(places[0]) if len(places) else None
@@ -151,3 +148,8 @@ class Archive:
         while len(self) > self.size:
             shown = self._place_of(self._showing)
             self._shelves.remove(self._shelves.most_redundant(self._last_time or 0, self.fades, but=shown))
+
+
+def _is_unfinished(moment: Moment, time: float) -> bool:
+    is_brief = time - moment.time < _SETTLED_SECONDS
+    return is_brief and len(moment.spans) == 1 and time - moment.span[0] <= _LONGEST_BUILD_SECONDS

@@ -47,6 +47,9 @@ class Shelves:
         distances = np.where(self.times >= since, self._distances(look), np.inf)
         return self._least(distances, _LIKEST)
 
+    def count_within(self, look: Look, distance: float, since: float) -> int:
+        return int(((self.times >= since) & (self._distances(look) <= distance)).sum())
+
     def stand_ins(self, look: Look, time: float) -> list[int]:
         """The likest, and the nearest in time."""
         likest = self._least(self._distances(look), _LIKEST)
