@@ -19,7 +19,7 @@ import numpy as np
 
 from svmem import Memory
 
-CAPACITY = 4
+CAPACITY, ARCHIVE = 4, 8
 
 
 def picture(number):
@@ -38,12 +38,13 @@ def write_for_ever(folder, saved, started):
 def held(memory):
     state = memory.contents.selector.state()
     frames = [(frame.time, frame.compress().data) for frame in memory.contents.snapshot().pictured]
-    return frames, {name: array.tobytes() for name, array in state.items()}
+    moments = [(moment.time, moment.spans, moment.compress().data) for moment in memory.archive]
+    return frames, moments, {name: array.tobytes() for name, array in state.items()}
 
 
 def kill_repeatedly(folder, kills, selector):
     """Returns the frames seen, and the number of kills that fell within a save."""
-    (unbroken := Memory(CAPACITY, selector)).save(folder)
+    (unbroken := Memory(CAPACITY, selector, archive=ARCHIVE)).save(folder)
     processes, draws, torn = multiprocessing.get_context("forkserver"), random.Random(0), 0
     processes.set_forkserver_preload(["svmem"])
     saved = processes.RawValue("q")

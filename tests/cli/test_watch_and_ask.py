@@ -103,14 +103,16 @@ def test_help_loads_no_torch(svmem):
 
 
 @pytest.mark.torch
-def test_a_number_shown_for_three_seconds_in_five_minutes_of_footage(svmem, tmp_path, footage):
+def test_a_number_shown_for_three_seconds_in_a_minute_of_footage(svmem, tmp_path, footage):
     images = []
-    Memory(1, "fifo").watch(footage / "ego-garden-at-dusk.mp4", on_frame=lambda frame: images.append(frame.image))
-    images[172:175] = [gate_sign("58", images[0].size)] * 3
+    Memory(1, "fifo").watch(
+        footage / "ego-garden-at-dusk.mp4", until=60, on_frame=lambda frame: images.append(frame.image)
+    )
+    images[32:35] = [gate_sign("58", images[0].size)] * 3
     write_video(tmp_path / "walk.mp4", images, fps=1, options={"preset": "veryfast"})
     result = json.loads(svmem("ask", "walk.mp4", "What was the gate number?", "--json").stdout)
-    assert "58" in result["answer"]
-    assert any(172 <= frame["time"] < 175 for frame in result["frames"])
+    assert "58" in result["answer"] and result["found"]
+    assert any(32 <= frame["time"] < 35 for frame in result["frames"])
 
 
 @pytest.mark.torch
@@ -136,4 +138,6 @@ def test_frames_are_shown_by_their_clock_times(svmem, tmp_path, monkeypatch):
         listed = svmem("ask", "out", "Who?", "--base-url", url).stdout
     assert {"#2  Mon 02 Mar 17:33:00", "Mon 02 Mar 17:33:00"} <= set(drawn)
     assert all("Mar" in text for text in drawn if ":" in text)
-    assert listed.endswith("From 4 frames: Mon 02 Mar 10:00:00 17:33:00 17:34:00 Tue 03 Mar 01:00:00\n")
+    heading, *paths = listed.splitlines()[2:]
+    assert heading == "From 4 frames: Mon 02 Mar 10:00:00 17:33:00 17:34:00 Tue 03 Mar 01:00:00"
+    assert [(tmp_path / path.strip()).is_file() for path in paths] == [True] * 4

@@ -182,6 +182,7 @@ def test_new_memories_and_the_cache_are_private(svmem, tmp_path):
 
 def test_a_memory_that_was_opened_to_others_stays_so(tmp_path):
     (memory := filled(range(3))).save(tmp_path)
-    (tmp_path / "memory.json").chmod(0o640)
+    for path in tmp_path.rglob("*.j*"):
+        path.chmod(0o640)
     filled(range(3, 6), memory).save(tmp_path)
     assert {path.stat().st_mode & 0o777 for path in tmp_path.rglob("*.j*")} == {0o640}

@@ -49,13 +49,20 @@ def plain_scores(model, frames):
 
 
 def test_the_newest_frame_goes_too():
-    memory = Memory(1, "coverage")
+    memory = Memory(1, "coverage", archive=0)
     for time, image in enumerate([Image.new("RGB", (320, 180))] * 4 + [gate_sign("83", (320, 180))]):
         memory.add(image, time)
     answer = memory.ask("What is the gate number?", model=SMALL_MODEL, max_tokens=12)
     assert [frame.time for frame in answer.frames] == [memory.frames[0].time, 4]
     assert "83" in answer.text and not answer.cut
     assert memory.ask("Describe the last frame in detail.", model=SMALL_MODEL, max_tokens=3).cut
+
+
+def test_the_leaning_to_yes_is_that_of_a_plain_call():
+    model, question = load_model(SMALL_MODEL), "Is there a sign? Answer yes or no."
+    yes, no = (plain_log_probability(model, FRAMES[1:2], question, word) for word in ("Yes", "No"))
+    assert model.log_odds_of_yes(build_prompt(FRAMES[1:2], question)) == pytest.approx(yes - no, abs=0.3)
+    assert not model.can_decline
 
 
 def test_shared_passes_give_the_log_probabilities_of_plain_calls():

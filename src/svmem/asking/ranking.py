@@ -20,7 +20,7 @@ from svmem.models.matching.sentences import embed_sentence
 Scores = NDArray[np.float64]
 
 # From `python -m benchmarks.fit_search`, on the training split.
-WEIGHTS = {"picture": 71.8, "words": 0.36, "meaning": 3.65, "likeness_to_all": -10.2, "standing": 0.17}
+WEIGHTS = {"picture": 73.4, "words": 0.19, "all_words": 9.5, "meaning": 3.3, "likeness_to_all": -11.9, "standing": 0.18}
 _UNRELATED_MEANING, _LONG_SECONDS, _CHARACTERS_OF_A_PAGE = 0.2, 60, 60
 _MOST_TERMS, _ROWS_AT_ONCE = 64, 256
 
@@ -33,6 +33,8 @@ class Matches:
     """The cosine of the text's embedding and the picture's, or its close-up's."""
     words: Scores
     """Of the text's telling words that stand in the frame, the sum of how rare they are."""
+    all_words: Scores
+    """The share of them that do, cubed."""
     meaning: Scores
     """By how much the closest passage beats an unrelated one."""
     likeness_to_all: Scores
@@ -50,16 +52,17 @@ class Matches:
         caption, centre = embed_caption(as_a_caption(text)), sum(_embeddings(part, 0).sum(axis=0) for part in parts)
         picture = np.concatenate([np.maximum(*(_embeddings(part, row) @ caption for row in (0, -1))) for part in parts])
         likeness = np.concatenate([_embeddings(part, 0) @ centre for part in parts]) / len(descriptions)
-        meaning = np.concatenate([_closest_meanings(text, part) for part in parts])
+        meaning = (np.concatenate([_closest_meanings(text, part) for part in parts]) - _UNRELATED_MEANING).clip(min=0)
 
         found = terms_in(text, [description.text for description in descriptions])
         rarity = np.log((len(descriptions) + 1) / (found.sum(axis=0) + 0.5))
+        all_words = (found.sum(axis=1) / max(1, found.shape[1])) ** 3
         pages = fmean(len(description.text) > _CHARACTERS_OF_A_PAGE for description in descriptions)
         unwritten = pages * int((~found.any(axis=0)).sum()) / max(1, found.shape[1])
 
         seconds = np.array([sum(last + 1 - first for first, last in moment.spans) for moment in moments])
         standing = np.log(seconds.clip(max=_LONG_SECONDS))
-        return cls(picture, found @ rarity, (meaning - _UNRELATED_MEANING).clip(min=0), likeness, standing, unwritten)
+        return cls(picture, found @ rarity, all_words, meaning, likeness, standing, unwritten)
 
     @cached_property
     def scores(self) -> Scores:

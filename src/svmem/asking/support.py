@@ -11,7 +11,7 @@ from svmem.frame import Frame
 from svmem.models.vlm.base import VideoLLM
 
 # From `python -m benchmarks.support`, on the training split.
-WEIGHTS = {"bias": 0.0, "picture": 0.0, "unwritten": 0.0, "is_shown": 1.0, "is_answerable": 1.0}
+WEIGHTS = {"bias": -1.2, "picture": 17.08, "unwritten": -1.65, "is_shown": 0.85, "is_answerable": 0.55}
 
 
 @dataclass(frozen=True)

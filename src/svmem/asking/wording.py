@@ -39,7 +39,8 @@ _NOW = re.compile(r"\b(?:now|currently|at (?:the moment|present)|this (?:moment|
 _PRESENT = re.compile(r"\b(?:is|are|am|do|does|can|\w+'s)\b")
 _PAST = re.compile(r"\b(?:was|were|did|had|has|have|happened|came)\b")
 _WHOLE = re.compile(
-    r"\b(?:summari[sz]e|an? (?:\w+ ){0,2}(?:summary|overview|recap)|gist|main (?:topic|point|idea|theme|subject)s?|most of the (?:time|video|talk)"
+    r"\b(?:summari[sz]e|an? (?:\w+ ){0,2}(?:summary|overview|recap)|gist"
+    r"|main (?:topic|point|idea|theme|subject)s?|most of the (?:time|video|talk)"
     r"|(?:video|clip|lecture|talk|recording|film|meeting) (?:\w+ )?about\W*$)"
 )
 _THE_VIDEO = re.compile(r"\b(?:video|clip|lecture|talk|recording|film|meeting|footage|stream|happens|so far)\b")

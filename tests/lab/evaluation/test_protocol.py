@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.cards import INPUTS
 from support.datasets import write_rows, write_scenes
+from support.matching import Parrot
 from support.models import SMALL_MODEL
 from support.servers import completion, scripted_server
 
@@ -58,6 +59,23 @@ def test_replay_holds_what_a_live_memory_holds(gates):
     for record in (record for record in records if record.selector != "uniform"):
         live = Memory(4, record.selector).watch(gates.parent / "a.mp4", until=record.ask_at)
         assert record.frames == tuple(frame.time for frame in live.frames)
+
+
+@pytest.mark.long
+def test_the_archive_row_shows_what_ask_shows_and_nothing_from_later(svmem, tmp_path):
+    write_scenes(tmp_path / "a.mp4", [("coffee", 4), ("47", 3), ("rocket", 4), ("chelsea", 4)], sway=1)
+    rows = [
+        {"video": "a.mp4", "question": "What was the gate number?", "answer": "47", "evidence": "4-6"},
+        {"video": "a.mp4", "question": "What colour was the cat?", "answer": "Red", "evidence": "0-3", "ask_at": 11},
+    ]
+    scenarios = scenarios_of(questions := write_rows(tmp_path / "q.jsonl", rows))
+    early, late = (one for one in evaluate(scenarios, Plan(("archive",), (1,), archive=9)) if one.selector == "archive")
+    assert (early.archived, late.archived, late.frames) == (3, 4, (4,)) and max(early.frames) < 11
+    Memory(1).watch(tmp_path / "a.mp4").ask(rows[0]["question"], model=(model := Parrot()))
+    assert late.briefing in model.words and "GATE 47" in late.briefing
+
+    shown = svmem("eval", questions, "--videos", tmp_path, "--selectors", "uniform", "--archive", 9, "-k", 1).stdout
+    assert re.search(r"question picks\s+archive +[\d.]+ +\S+ +100.0 +3.5 +1.0", shown)
 
 
 @pytest.mark.long

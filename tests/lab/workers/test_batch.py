@@ -39,7 +39,7 @@ def test_a_bad_video_stops_nothing_and_a_rerun_does_only_what_is_left(svmem, vid
     assert "0-broken.mp4 is incomplete or not a readable video" in first.stderr and "notes.txt" in first.stderr
     assert "3 watched, 0 done before, 1 failed" in first.stdout
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.mkv", "a.mp4", "day 2"]
-    Memory(3).watch(videos / "a.mp4").save(tmp_path / "alone")
+    Memory(3, archive=0).watch(videos / "a.mp4").save(tmp_path / "alone")
     assert (tmp_path / "out/a.mp4/memory.json").read_text() == (tmp_path / "alone/memory.json").read_text()
 
     written = (tmp_path / "out/a.mp4/memory.json").stat().st_mtime_ns

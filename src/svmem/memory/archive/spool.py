@@ -27,7 +27,7 @@ class Spool:
 
     def keep(self, frame: Frame) -> ArchivedPicture:
         """For as long as anything refers to the result."""
-        jpeg = frame.compress()
+        jpeg = Frame(frame.time, frame.picture).compress()  # the frame itself stays as exact as it is
         self.tidy()
         with self._using():
             row = self._database.execute("INSERT INTO pictures VALUES (?)", [jpeg.data]).lastrowid or 0

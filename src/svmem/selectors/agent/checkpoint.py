@@ -21,7 +21,7 @@ PACKAGED = Path(__file__).with_name("weights")
 FORMAT, VERSION = "svmem-agent", 1
 
 
-class Description(BaseModel):
+class CheckpointFile(BaseModel):
     format: str = FORMAT
     version: int = VERSION
     config: AgentConfig
@@ -31,7 +31,7 @@ class Description(BaseModel):
 
 def save_agent(folder: Path, network: Network, training: dict[str, Any]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    description = Description(config=network.config, training=training)
+    description = CheckpointFile(config=network.config, training=training)
     write_atomically(folder / WEIGHTS, safetensors.numpy.save(dict(network.weights)))
     write_atomically(folder / DESCRIPTION, description.model_dump_json(indent=2).encode() + b"\n")
 
@@ -62,7 +62,7 @@ def _load(name: str, description: bytes, path: Path, _modified: int) -> Network:
     if document.get("version") != VERSION:
         raise ModelError(f"the agent {name} has format version {document.get('version')}, not {VERSION}; upgrade svmem")
     try:
-        config = Description.model_validate(document).config
+        config = CheckpointFile.model_validate(document).config
     except ValidationError as error:
         raise ModelError(f"the agent {name} has a bad {DESCRIPTION} ({first_problem(error)})") from None
     weights = safetensors.numpy.load_file(path)
