@@ -79,7 +79,7 @@ def test_a_small_archive_of_a_door_holds_every_visit_of_a_week():
     for second, picture in enumerate(door(visits, 180)):
         (last,) = find_encodings(encoder, [second], [np.asarray(picture.resize((224, 224)))], last)
         observations.append(last.at(second))
-    assert len(played(Archive(512), observations[:30])) <= 4
+    assert len(played(Archive(512), observations[:30])) <= 6
 
     def stretched(second):
         return second + 60_000 * sum(second >= visit - 3 for visit in visits)
@@ -87,6 +87,9 @@ def test_a_small_archive_of_a_door_holds_every_visit_of_a_week():
     week = [dataclasses.replace(one, time=stretched(one.time)) for one in observations]
     times = [time for time, _ in outline(played(Archive(len(visits) + 3, fades=True), week))]
     assert all(any(0 <= time - stretched(visit) < 4 for time in times) for visit in visits)
+
+    overfull = [time for time, _ in outline(played(Archive(5, fades=True), week))]
+    assert all(any(0 <= time - stretched(visit) < 4 for time in overfull) for visit in visits[-3:])
 
     # The first visitor is 11 x 22 pixels, at (20, 60).
     box = next(one.look.visitor for one in played(Archive(9), observations[:40]).state().moments if one.time == 30)

@@ -137,6 +137,16 @@ def test_a_lost_picture_costs_only_itself(tmp_path):
         assert [hit.time for hit in memory.search("green")] == [6, 9]
 
 
+def test_watching_goes_on_while_the_temporary_disk_is_full():
+    memory = filled(colours=["red"])
+    (database := memory.contents._spool._database).execute("PRAGMA max_page_count = 1")
+    with pytest.warns(StoreWarning, match="disk is full.*still watching") as warned:
+        filled(memory, ["green", "blue"], 3)
+    database.execute("PRAGMA max_page_count = 1000")
+    spans = [moment.span for moment in filled(memory, ["yellow"], 9).archive]
+    assert len(warned) == 1 and spans[-1] == (9, 11) and spans[-2][1] < 6
+
+
 def test_it_outlives_memory_json_and_its_spare(tmp_path):
     (memory := filled().index()).save(tmp_path)
     (tmp_path / ".memory.json.spare").unlink()

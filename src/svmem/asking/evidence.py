@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from svmem.asking import wording
 from svmem.asking.briefing import briefing, excerpts
-from svmem.asking.picking import best_and_varied, most_distinct, spread
+from svmem.asking.picking import best_and_varied
 from svmem.asking.question import Question
 from svmem.asking.ranking import Matches
-from svmem.asking.search import standing_in
+from svmem.asking.scope import Scope
 from svmem.asking.sightings import sightings
 from svmem.asking.support import Lead
 from svmem.asking.time_phrases import named_times
-from svmem.asking.timeline import ALWAYS, Period, Timeline
+from svmem.asking.timeline import ALWAYS, Timeline
 from svmem.errors import EmptyMemory
 from svmem.frame import Frame
 from svmem.memory.archive import Moment
@@ -24,7 +24,7 @@ from svmem.models.vlm.base import check_wanted
 
 Index = Callable[[Sequence[Moment]], None]
 
-_FRAMES_OF_NOW, _SECONDS_OF_NOW = 4, 30.0
+_FRAMES_OF_NOW = 4
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> 
     if not (is_broad or timeline.anchors) and named.since > timeline.now:  # as in "Which train leaves at 14:05?"
         named, subject = ALWAYS, question.text
 
-    scope = _Scope(snapshot, timeline, given, named)
+    scope = Scope(snapshot, timeline, given, named)
     most = question.max_frames or snapshot.settings.capacity
     if scope.moments and wording.is_about_now(subject) and named == ALWAYS:
         frames, how_chosen = scope.newest_frames(min(most, _FRAMES_OF_NOW)), "The last of them shows the present."
@@ -97,38 +97,7 @@ def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> 
     return Evidence([], lack=f"the memory holds nothing from that time. It reaches from {extent}")
 
 
-class _Scope:
-    """What a memory holds of the time that is asked about."""
-
-    def __init__(self, snapshot: Snapshot, timeline: Timeline, given: Period, named: Period) -> None:
-        self.snapshot, self.timeline, self.period = snapshot, timeline, given & named
-        allowed = standing_in(snapshot.archive.moments, given)
-        self.moments = [moment for moment in allowed if moment.within_period(*self.period)]
-        self.newest = snapshot.newest if snapshot.newest and self.period.holds(snapshot.newest.time) else None
-
-    def newest_frames(self, most: int) -> Sequence[Frame]:
-        """The last one, and what led up to it."""
-        present = max(self.moments, key=lambda moment: moment.within_period(*self.period)[-1][1])
-        last = self.newest or present
-        recent = [one for one in self.moments if one is not present and 0 < last.time - one.time <= _SECONDS_OF_NOW]
-        return [*recent, last][-most:]
-
-    def overview(self, most: int | None, ends_with_the_newest: bool) -> Sequence[Frame]:
-        """Of the whole stream it is the paper's: the K frames and, if there is room, the newest."""
-        kept = [frame for frame in self.snapshot.pictured if self.period.holds(frame.time)]
-        if kept and (self.period == ALWAYS or not self.moments):
-            if most is None or len(kept) <= most:
-                return kept
-            if ends_with_the_newest:
-                return kept[-most:]
-            if self.period == ALWAYS and len(self.snapshot.frames) == most:
-                return self.snapshot.frames
-            if not self.moments:
-                return spread(kept, most)
-        return most_distinct(self.moments, most or self.snapshot.settings.capacity)
-
-
-def _searched(subject: str, scope: _Scope, most: int, describe: Index) -> Evidence | None:
+def _searched(subject: str, scope: Scope, most: int, describe: Index) -> Evidence | None:
     describe(scope.moments)
     if not (moments := [moment for moment in scope.moments if moment.picture.description]):
         return None

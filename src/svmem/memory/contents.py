@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from svmem.errors import InputError, LostPicture, StoreWarning
+from svmem.errors import InputError, LostPicture, StoreError, StoreWarning
 from svmem.frame import Frame
-from svmem.memory.archive import Archive, ArchiveState, Moment
+from svmem.memory.archive import Archive, ArchivedPicture, ArchiveState, Moment
 from svmem.memory.archive.spool import Spool
 from svmem.memory.settings import Settings
 from svmem.memory.snapshot import Snapshot
@@ -23,6 +23,7 @@ from svmem.sources.position import Sample
 
 # Most frames that are kept from a file are soon replaced, so the newest wait to be compressed: 16 at 1080p.
 _MOST_RAW_PIXELS = 34_000_000
+_OUTAGE_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Contents:
         self.news = 0
         """It rises with what a reader of the folder should not have to wait for: all but more of a quiet view."""
         self.describing = threading.Lock()
-        self._lock = threading.RLock()
+        self._lock, self._is_spool_failing = threading.RLock(), False
         self._archive = Archive(self.settings.archive, saved.archive, bool(self.settings.fade))
         by_time = {frame.time: frame for frame in saved.frames}
         for slot, time in reversed(list(enumerate(selector.times))):
@@ -139,9 +140,10 @@ class Contents:
                 self._compress(0 if sample.is_live else _MOST_RAW_PIXELS)
             self.newest, self.position, self.encoding = frame, sample.position, encoding
             self._note_change(is_news=observation.change > SLIGHT_CHANGE and not self.settings.archive)
-            # It gets an observation of its own, as a selector is free to change one.
-            if encoding and self._archive.step(encoding.at(frame.time), frame.clock, lambda: self._spool.keep(frame)):
-                self._note_change()
+            if sample.is_live and frame.time - (last or 0) > _OUTAGE_SECONDS + 1 / self.settings.fps:
+                self._archive.interrupt()
+            if encoding:  # with an observation of its own, as a selector is free to change one
+                self._offer_to_archive(frame, encoding.at(frame.time))
         return Step(sample, observation, slot is not None, removed)
 
     def expire(self) -> None:
@@ -159,6 +161,20 @@ class Contents:
     @cached_property
     def _spool(self) -> Spool:
         return Spool()
+
+    def _offer_to_archive(self, frame: Frame, observation: Observation) -> None:
+        try:
+            if self._archive.step(observation, frame.clock, lambda: self._keep(frame)):
+                self._note_change()
+        except StoreError as error:  # a full disk may clear, and the K frames need none
+            self._archive.interrupt()
+            if not self._is_spool_failing:
+                warnings.warn(f"{error}; still watching", StoreWarning, stacklevel=1)
+            self._is_spool_failing = True
+
+    def _keep(self, frame: Frame) -> ArchivedPicture:
+        picture, self._is_spool_failing = self._spool.keep(frame), False
+        return picture
 
     def _note_change(self, is_news: bool = True) -> None:
         self.changes, self.news = self.changes + 1, self.news + is_news

@@ -34,6 +34,8 @@ class ArchiveState:
     rested_at: float | None = None
     """When the picture was last seen at rest."""
     last_time: float | None = None
+    resting_view: float | None = None
+    """The time of the moment that last rested, and was no visit."""
 
 
 class Archive:
@@ -44,6 +46,7 @@ class Archive:
         self.size, self.fades = size, fades
         self._shelves = Shelves(size, saved.moments if size else (), saved.costs if size else ())
         self._showing, self._rested_at, self._last_time = saved.showing, saved.rested_at, saved.last_time
+        self._resting_view = saved.resting_view
         self._trim()
 
     def __len__(self) -> int:
@@ -52,7 +55,8 @@ class Archive:
     def state(self) -> ArchiveState:
         shelves, order = self._shelves, self._shelves.times.argsort()
         moments = [shelves.moments[place] for place in order.tolist()]
-        return ArchiveState(moments, shelves.costs[order].tolist(), self._showing, self._rested_at, self._last_time)
+        times = self._showing, self._rested_at, self._last_time, self._resting_view
+        return ArchiveState(moments, shelves.costs[order].tolist(), *times)
 
     def step(self, observation: Observation, clock: float | None, keep: Callable[[], ArchivedPicture]) -> bool:
         """Whether it shows something else than the frame before. `keep` is called if its picture is wanted."""
@@ -66,8 +70,14 @@ class Archive:
         self._last_time = observation.time
         if observation.held >= _RESTS_SECONDS:
             self._rested_at = observation.time
+            if (place := self._place_of(self._showing)) is not None and not self._shelves.moments[place].is_visit:
+                self._resting_view = self._showing
         self._trim()
         return self._showing != before
+
+    def interrupt(self) -> None:
+        """Nothing is known of the time up to the next frame, so no span may cover it."""
+        self._showing = self._rested_at = None
 
     def expire(self, oldest: float) -> int:
         """Forget the moments whose frames are older. Returns how many."""
@@ -146,8 +156,9 @@ class Archive:
 
     def _trim(self) -> None:
         while len(self) > self.size:
-            shown = self._place_of(self._showing)
-            self._shelves.remove(self._shelves.most_redundant(self._last_time or 0, self.fades, but=shown))
+            # Without the view that last rested, a visitor could not be told from that view's return.
+            needed = [self._showing, self._resting_view][: self.size]
+            self._shelves.remove(self._shelves.most_redundant(self._last_time or 0, self.fades, but=needed))
 
 
 def _is_unfinished(moment: Moment, time: float) -> bool:

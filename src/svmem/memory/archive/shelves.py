@@ -75,14 +75,14 @@ class Shelves:
         for array in (self._layouts, self._lengths, self._times, self._costs, self._worths):
             array[place], array[last] = array[last], 0
 
-    def most_redundant(self, now: float, fades: bool, but: int | None) -> int:
+    def most_redundant(self, now: float, fades: bool, but: Sequence[float | None]) -> int:
+        """Its place. The moments of the times in `but` are spared."""
         worth = self._worths[: len(self.moments)] * (1 + (now - self.times) / _FADING_SECONDS) ** -(
             _FADING_POWER * fades
         )
-        if but is not None:
-            worth[but] = np.inf
+        is_spared = (self.times[:, None] == np.array(but, float)).any(axis=1)
         weighed = set()
-        while (place := int(self._least(self.costs * worth, 1)[0])) not in weighed:
+        while (place := int(self._least(np.where(is_spared, np.inf, self.costs * worth), 1)[0])) not in weighed:
             self._weigh(place)
             weighed.add(place)
         return place

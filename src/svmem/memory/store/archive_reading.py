@@ -38,7 +38,7 @@ def read_archive(folder: Path, name: str | None) -> tuple[ArchiveState, list[str
         damage.append(f"{folder / missing[0]}{others} missing; going on with the rest of the archive")
     moments = [_moment(folder.absolute(), entry, records) for entry in entries]
     costs = [entry.cost for entry in entries]
-    return ArchiveState(moments, costs, catalogue.showing, catalogue.rested_at, catalogue.last_time), damage
+    return ArchiveState(moments, costs, **catalogue.model_dump(exclude={"moments"})), damage
 
 
 def _moment(folder: Path, entry: CatalogueEntry, records: Records) -> Moment:

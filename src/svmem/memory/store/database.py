@@ -36,6 +36,7 @@ class Catalogue(BaseModel):
     showing: Seconds | None = None
     rested_at: Seconds | None = None
     last_time: Seconds | None = None
+    resting_view: Seconds | None = None
 
     @classmethod
     def of(cls, state: ArchiveState) -> Self:
@@ -43,7 +44,7 @@ class Catalogue(BaseModel):
             CatalogueEntry(moment.time, moment.clock, frame_path(moment), cost, moment.spans)
             for moment, cost in zip(state.moments, state.costs, strict=True)
         ]
-        return cls(moments=entries, showing=state.showing, rested_at=state.rested_at, last_time=state.last_time)
+        return cls(moments=entries, **{name: getattr(state, name) for name in cls.model_fields if name != "moments"})
 
 
 class Records(NamedTuple):
