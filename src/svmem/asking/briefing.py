@@ -10,7 +10,7 @@ from svmem.asking.timeline import Timeline
 from svmem.common.timecode import format_time
 from svmem.memory.archive import Moment
 
-_FRAMES_QUOTED, _CHARACTERS_OF_EACH = 3, 500
+FRAMES_QUOTED, _CHARACTERS_OF_EACH = 3, 500
 
 
 def briefing(how_chosen: str, timeline: Timeline) -> str:
@@ -23,7 +23,7 @@ def briefing(how_chosen: str, timeline: Timeline) -> str:
 
 def excerpts(subject: str, best: Sequence[Moment]) -> str:
     """What OCR read in the best frames, since a model sees them too small. Quotes keep it apart from the question."""
-    quoted = sorted((moment for moment in best[:_FRAMES_QUOTED] if moment.text), key=lambda moment: moment.time)
+    quoted = sorted((moment for moment in best[:FRAMES_QUOTED] if moment.text), key=lambda moment: moment.time)
     lines = [
         f"Frame from {format_time(moment.time, 0)}: {json.dumps(excerpt(subject, moment), ensure_ascii=False)}\n"
         for moment in quoted
@@ -34,6 +34,8 @@ def excerpts(subject: str, best: Sequence[Moment]) -> str:
 def excerpt(subject: str, moment: Moment, length: int = _CHARACTERS_OF_EACH) -> str:
     """The passages that match best, in their own order."""
     passages = [passage[:length] for passage in moment.text.splitlines()]
+    if len(moment.text) <= length:
+        return " ".join(passages)
     order = (-passage_scores(subject, moment)).argsort(kind="stable")
     fitting = order[np.cumsum([len(passages[place]) for place in order]) <= length]
     return " ".join(passages[place] for place in sorted(fitting))

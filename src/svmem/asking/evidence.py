@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from svmem.asking import wording
-from svmem.asking.briefing import briefing, excerpts
+from svmem.asking.briefing import FRAMES_QUOTED, briefing, excerpts
 from svmem.asking.picking import best_and_varied
 from svmem.asking.question import Question
 from svmem.asking.ranking import Matches
@@ -25,6 +25,7 @@ from svmem.models.vlm.base import check_wanted
 Index = Callable[[Sequence[Moment]], None]
 
 _FRAMES_OF_NOW = 4
+_OF_A_PERIOD = "They show what was in view at the time that is asked about, even if they were taken before it."
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,10 @@ def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> 
         return evidence
     else:
         frames = scope.overview(question.max_frames, wording.is_about_now(subject))
-        how_chosen = f"They are spread over {'it' if scope.period == ALWAYS else 'the time that is asked about'}."
+        how_chosen = "They are spread over it." if scope.period == ALWAYS else _OF_A_PERIOD
     if frames:
-        return Evidence(frames, briefing(how_chosen, timeline))
+        few = [frame for frame in frames if isinstance(frame, Moment)] if len(frames) <= FRAMES_QUOTED else []
+        return Evidence(frames, briefing(how_chosen, timeline) + excerpts(subject, few))
     first = min((frame.time for frame in (*snapshot.pictured, *snapshot.archive.moments)), default=0)
     extent = f"{timeline.label(first)} to {timeline.label(snapshot.position.time or 0)}"
     return Evidence([], lack=f"the memory holds nothing from that time. It reaches from {extent}")
