@@ -1,9 +1,8 @@
+import itertools
 import math
 from datetime import datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.cards import INPUTS
 
 from svmem import InputError, Memory
@@ -76,13 +75,27 @@ def test_what_is_no_time_of_the_stream_stays_in_the_question(timeline, question)
     assert named_times(question, timeline) == (ALWAYS, question)
 
 
-WORDS = "at around between from and to - the last first 0 12 99 25:61 1:30 0:00:00 9999:59 pm am noon ago in few hours"
-
-
-@given(st.lists(st.sampled_from([*WORDS.split(), "yesterday", "night", "999999", "weeks", "\u0130"]), max_size=8))
-def test_no_phrase_raises(words):
-    for timeline in (RECORDING, CAMERA):
-        assert not any(map(math.isnan, named_times(" ".join(words), timeline).period))
+def test_no_phrase_raises():
+    odd = [
+        "0",
+        "12",
+        "99",
+        "25:61",
+        "1:30",
+        "0:00:00",
+        "9999:59",
+        "0 am",
+        "13 pm",
+        "99 pm",
+        "noon",
+        "7 o'clock",
+        "9h99m",
+    ]
+    phrases = [f"{word} {one}" for word in ("at", "around", "since", "before") for one in odd]
+    phrases += [f"between {one} and {other}" for one in odd for other in odd]
+    phrases += [form.format(count) for form in ("the last {} weeks", "{} days ago") for count in (0, 999_999, "half")]
+    for phrase, day, timeline in itertools.product(phrases, ["", "\u0130 last night"], [RECORDING, CAMERA]):
+        assert not any(map(math.isnan, named_times(f"{day} {phrase}", timeline).period))
 
 
 def test_a_range_is_given_in_seconds_or_by_the_clock():

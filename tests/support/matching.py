@@ -34,7 +34,9 @@ def stand_in(monkeypatch, texts=None):
         return np.eye(768, dtype=np.float32)[[*COLOURS, "grey"].index(embedded[-1])]
 
     def embed_caption(text):
-        return np.pad([0.2 * (colour in text) for colour in COLOURS], (0, 768 - len(COLOURS))).astype(np.float32)
+        """Like a real one, it stands for one thing."""
+        named = [number for number, colour in enumerate(COLOURS) if colour in text]
+        return 0.2 * np.eye(768, dtype=np.float32)[named[0] if named else -1]
 
     def embed_sentence(text):
         vector = np.random.default_rng(zlib.crc32(text.encode())).normal(size=384).astype(np.float32)
