@@ -12,7 +12,7 @@ from svmem.selectors.offline.uniform import evenly_spaced
 T = TypeVar("T")
 
 # From `python -m benchmarks.fit_search`: the log odds that two frames hold the same evidence.
-SAME_EVIDENCE = {"bias": 3.22, "distance": -3.12, "gap": -0.87}
+SAME_EVIDENCE = {"bias": 3.26, "distance": -3.17, "gap": -0.86}
 # The fit is too sure of both, and these gave the best recall on the same split.
 _DOUBT, _CHANCE_LEFT, _FEWEST = 1.0, 0.01, 2
 _CANDIDATES, _MOST_COMPARED = 256, 512

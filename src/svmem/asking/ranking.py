@@ -20,7 +20,7 @@ from svmem.models.matching.sentences import embed_sentence
 Scores = NDArray[np.float64]
 
 # From `python -m benchmarks.fit_search`, on the training split.
-WEIGHTS = {"picture": 73.4, "words": 0.19, "all_words": 9.5, "meaning": 3.3, "likeness_to_all": -11.9, "standing": 0.18}
+WEIGHTS = {"picture": 71.1, "words": 0.16, "all_words": 9.6, "meaning": 4.1, "likeness_to_all": -11.9, "standing": 0.15}
 _UNRELATED_MEANING, _LONG_SECONDS, _CHARACTERS_OF_A_PAGE = 0.2, 60, 60
 _MOST_TERMS, _ROWS_AT_ONCE = 64, 256
 
