@@ -47,6 +47,7 @@ bench: $(VENV)/.dev
 	$(call benchmark,quality memory replay reward load)
 	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)
 	$(BIN)/python -m benchmarks.door_camera $(TRACKS)
+	$(BIN)/python -m benchmarks.archive_costs $(TRACKS)
 	$(BIN)/python -m benchmarks.kills
 
 $(VENV)/.torch:
