@@ -11,7 +11,7 @@ from svmem.frame import Frame
 from svmem.models.vlm.base import VideoLLM
 
 # From `python -m benchmarks.support`, on the training split.
-WEIGHTS = {"bias": -1.2, "picture": 17.08, "unwritten": -1.65, "is_shown": 0.85, "is_answerable": 0.55}
+WEIGHTS = {"bias": -2.03, "picture": 24.37, "unwritten": -2.04, "is_shown": 0.51, "is_answerable": 0.62}
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ class Contents:
                 # One frame from a live decoder would keep the whole buffer pool of its connection alive.
                 self._compress(0 if sample.is_live else _MOST_RAW_PIXELS)
             self.newest, self.position, self.encoding = frame, sample.position, encoding
-            self._note_change(is_news=observation.change > SLIGHT_CHANGE and not self.settings.archive)
+            self._note_change(is_news=observation.change > SLIGHT_CHANGE)
             if sample.is_live and frame.time - (last or 0) > _OUTAGE_SECONDS + 1 / self.settings.fps:
                 self._archive.interrupt()
             if encoding:  # with an observation of its own, as a selector is free to change one
