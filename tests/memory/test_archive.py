@@ -63,6 +63,13 @@ def test_fading_keeps_more_of_the_last_day():
     assert recent[1] >= 15 and recent[1] >= recent[0]
 
 
+def test_one_busy_hour_gets_three_quarters_of_a_fading_archive():
+    pictures = random_observations(200, width=64)
+    times = [*range(0, 40 * 7200, 7200), *range(400_000, 403_200, 20)]
+    stream = [dataclasses.replace(one, time=time) for one, time in zip(pictures, times, strict=True)]
+    assert sum(time >= 400_000 for time, _ in outline(played(Archive(20, fades=True), stream))) == 15
+
+
 def test_a_lecture_fills_a_place_for_each_slide_and_a_slide_may_return():
     # The third is built faster than anyone reads, the fourth at leisure, and then the first comes back.
     steps = [(1, 3)] * 20 + [(2, 3)] * 6 + [(3, 1), (3, 2)] + [(3, 3)] * 6 + [(4, 1)] * 6 + [(4, 2)] * 6 + [(1, 3)] * 5

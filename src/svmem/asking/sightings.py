@@ -7,7 +7,7 @@ from svmem.asking.ranking import Scores
 from svmem.asking.timeline import Period, Timeline
 from svmem.memory.archive import Moment, Span
 
-_AS_GOOD, _MOST_NAMED = 1.0, 4
+_AS_GOOD, _MOST_NAMED = 0.5, 4
 _ONE_OCCASION_SECONDS, _AN_INSTANT_SECONDS = 10, 10
 
 

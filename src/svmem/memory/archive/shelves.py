@@ -20,6 +20,7 @@ _UNSTEADY, _STEADY = 0.7, 0.9
 # A second look is worth half as much as one on another occasion when it comes this much later.
 _OCCASION_SECONDS, _BETWEEN_VISITS_SECONDS, _DAY_SECONDS = 10.0, 25.0, 86400.0
 _FADING_SECONDS, _FADING_POWER = 3600.0, 0.35
+_FAVOUR, _MOST_RECENT_SHARE = 4.0, 0.75
 
 
 class Shelves:
@@ -77,9 +78,7 @@ class Shelves:
 
     def most_redundant(self, now: float, fades: bool, but: Sequence[float | None]) -> int:
         """Its place. The moments of the times in `but` are spared."""
-        worth = self._worths[: len(self.moments)] * (1 + (now - self.times) / _FADING_SECONDS) ** -(
-            _FADING_POWER * fades
-        )
+        worth = self._worths[: len(self.moments)] * (_faded(now - self.times) if fades else 1)
         is_spared = (self.times[:, None] == np.array(but, float)).any(axis=1)
         weighed = set()
         while (place := int(self._least(np.where(is_spared, np.inf, self.costs * worth), 1)[0])) not in weighed:
@@ -122,6 +121,13 @@ class Shelves:
         bar = np.partition(values, count - 1)[count - 1] if len(values) >= count else np.inf
         places = np.flatnonzero((values <= bar) & np.isfinite(values))
         return places[np.lexsort((self.times[places], values[places]))[:count]]
+
+
+def _faded(ages: Floats) -> Floats:
+    """Old visits must not crowd out the last hour, nor one busy hour the whole past."""
+    is_recent = ages < _FADING_SECONDS
+    favour = _FAVOUR if is_recent.mean() <= _MOST_RECENT_SHARE else 1 / _FAVOUR**2
+    return (1 + ages / _FADING_SECONDS) ** -_FADING_POWER * np.where(is_recent, favour, 1)
 
 
 def _difference(distances: Floats, lost_marks: Floats, steadiness: Floats) -> Floats:
