@@ -114,6 +114,7 @@ def test_search_decides_for_a_model_that_cannot_decline_and_others_for_themselve
     small = Parrot("It was yellow.", "SmolVLM2")
     absent = memory.ask("What did the yellow bus do?", model=small)
     assert (absent.found, small.prompts) == (False, []) and absent.text.startswith("Not found")
+    assert 'The closest reads: "Homework is due' in memory.ask("What about February?", model=small).text
     assert memory.ask("What did the red bus do?", model=small).found and "Not found" not in small.words
 
     assert memory.ask("What did the yellow bus do?", model=(large := Parrot())).found and "Not found" in large.words

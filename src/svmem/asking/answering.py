@@ -4,17 +4,19 @@ import threading
 from dataclasses import dataclass, replace
 
 from svmem.asking import wording
+from svmem.asking.briefing import excerpt
 from svmem.asking.evidence import Evidence
 from svmem.asking.prompt import build_prompt
 from svmem.asking.question import Question
 from svmem.asking.replies import NOT_FOUND, declines, figures_in, figures_of_times
 from svmem.frame import Frame
+from svmem.memory.archive import Moment
 from svmem.models.vlm.base import OnText, VideoLLM
 
 _LEAVE_TO_DECLINE = (
     f'If they do not show the answer, reply "{NOT_FOUND}" and say what is missing. Never guess a time.\n'
 )
-_FRAMES_CITED, _WORDS_OF_A_DOCUMENT = 3, 6
+_FRAMES_CITED, _WORDS_OF_A_DOCUMENT, _CHARACTERS_QUOTED = 3, 6, 250
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def answer(
     if evidence.lack:
         given = Answer(f"{NOT_FOUND}: {evidence.lack}.", [], found=False)
     elif not (model.can_decline or _is_supported(evidence, model)):
-        given = Answer(f"{NOT_FOUND}: no frame that was kept seems to show that.", _closest(evidence), found=False)
+        given = _unsupported(question, evidence)
     elif wording.asks_when(question.text):
         given = _when(question, evidence, model, stop)
     else:
@@ -77,10 +79,22 @@ def _is_supported(evidence: Evidence, model: VideoLLM) -> bool:
     return lead.holds(lead.assents(_closest(evidence, 1)[0].close_up(evidence.best[0].look.visitor), model))
 
 
+def _unsupported(question: Question, evidence: Evidence) -> Answer:
+    """The check is often wrong about small print, which the user can judge at a glance."""
+    text, best = f"{NOT_FOUND}: no frame that was kept seems to show that.", evidence.best[0]
+    if _is_a_document(best):
+        text += f' The closest reads: "{excerpt(question.text, best, _CHARACTERS_QUOTED)}"'
+    return Answer(text, _closest(evidence), found=False)
+
+
+def _is_a_document(moment: Moment) -> bool:
+    return len(moment.text.split()) >= _WORDS_OF_A_DOCUMENT
+
+
 def _when(question: Question, evidence: Evidence, model: VideoLLM, stop: threading.Event | None) -> Answer:
     """A reply stands only if each figure in it is a frame's time or is written in a frame, as a deadline may be."""
     seen = evidence.sightings and Answer(f"Seen {evidence.sightings}.", _closest(evidence, 1))
-    has_document = any(len(moment.text.split()) >= _WORDS_OF_A_DOCUMENT for moment in evidence.best[:1])
+    has_document = any(map(_is_a_document, evidence.best[:1]))
     if seen and not model.can_decline and (wording.asks_for_a_sighting(question.text) or not has_document):
         return seen
 
