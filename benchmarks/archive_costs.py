@@ -106,7 +106,7 @@ def writes(tracks, speed=20):
 
 
 def watching(tracks):
-    for track, seconds in (("single", 60), ("lectures", 600)):
+    for track, seconds in (("single", 60), ("lectures", 200)):
         video, memories = scenarios_of(tracks, "test", [track])[1].clips[0].path, {}
 
         def watch(size, video=video, seconds=seconds, memories=memories):

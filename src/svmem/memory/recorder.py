@@ -16,8 +16,8 @@ _TICK_SECONDS = 1.0
 DEFAULT_SAVE_SECONDS = 3.0
 # What a kill loses of a file can be watched again.
 FILE_SAVE_SECONDS = 20.0
-# A save costs about a megabyte, and of a quiet view it tells only that the view still stands.
-_QUIET_SAVE_SECONDS = 600.0
+# A save costs megabytes, and of a quiet view it tells only that the view still stands.
+_QUIET_SAVE_SECONDS, _QUIET_GROWTH = 1200.0, 4
 
 
 class Recorder:
@@ -73,7 +73,7 @@ class Recorder:
             try:
                 self._memory.contents.expire()
                 news = self._memory.contents.news
-                quiet_pause = min(saved_at - began, _QUIET_SAVE_SECONDS) if news == saved_news else 0
+                quiet_pause = min(_QUIET_GROWTH * (saved_at - began), _QUIET_SAVE_SECONDS) if news == saved_news else 0
                 if time.monotonic() - saved_at >= max(self._every, quiet_pause) and self._is_behind():
                     saved_at = time.monotonic()
                     self._save(redraw=False)
