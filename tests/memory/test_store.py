@@ -145,7 +145,7 @@ def test_a_save_reads_and_writes_only_what_changed(tmp_path, monkeypatch):
     hashed, sha256 = [], hashlib.sha256
     monkeypatch.setattr(hashlib, "sha256", lambda data=b"": hashed.append(data[:2]) or sha256(data))
     filled([8], memory).save(tmp_path)
-    assert hashed.count(b"\xff\xd8") == 1
+    assert hashed.count(b"\xff\xd8") == 2  # the new frame, as kept and as archived
 
     written = {path: path.stat().st_ino for path in tmp_path.rglob("*") if path.name != ".svmem.lock"}
     memory.save(tmp_path)
