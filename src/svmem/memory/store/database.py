@@ -109,7 +109,7 @@ def _transaction(folder: Path, kind: str) -> Iterator[sqlite3.Connection]:
     """A full disk or a refusal is an `OSError`, as it is for the folder's other files."""
     try:
         address = f"{(folder / DATABASE).absolute().as_uri()}?mode=rw"
-        with closing(sqlite3.connect(address, _LOCK_SECONDS, isolation_level=None, uri=True)) as database:
+        with closing(sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)) as database:
             database.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA secure_delete = ON; BEGIN {kind}")
             yield database
             database.execute("COMMIT")
