@@ -15,6 +15,7 @@ from benchmarks.common import parser, scenarios_of
 from svmem.common.timecode import parse_time
 from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.scenario import Ask
+from svmem.lab.data.transcripts import passages_of_stream
 from svmem.lab.evaluation.archive_replay import ArchiveReplay
 from svmem.memory import Settings
 from svmem.models.encoder import DEFAULT_ENCODER, load_encoder
@@ -24,7 +25,7 @@ LEFT_OUT = {"reinforcement-learning", "door-2", "door-6", "door-11", "door-13", 
 """Of the training split, to save time."""
 
 
-def replays(tracks, split, names):
+def replays(tracks, split, names, hears=False):
     """Each stream of these tracks as it is at its end, with the questions on things that it lacks among its asks."""
     written = Path(__file__).with_name("support-train.jsonl").read_text().splitlines() * (split == "train")
     given = map(json.loads, (tracks / "real/absent.jsonl").read_text().splitlines())
@@ -34,10 +35,9 @@ def replays(tracks, split, names):
         rows = [row for row in absent if tracks / row["video"] == clip.path and not others]
         asks = [Ask(end, LabelledQuestion("", "", (), row["question"], "", kind=row["kind"]), clip, ()) for row in rows]
         scenario = dataclasses.replace(scenario, asks=[ask for ask in scenario.asks if ask.time == end] + asks)
-        yield (
-            scenario,
-            ArchiveReplay(scenario, scenario.observations(load_encoder()), Settings().archive, DEFAULT_ENCODER),
-        )
+        passages = passages_of_stream(scenario, None, Settings().speech_model) if hears else []
+        observations = scenario.observations(load_encoder())
+        yield scenario, ArchiveReplay(scenario, observations, Settings().archive, DEFAULT_ENCODER, passages)
 
 
 def share(outcomes):

@@ -69,7 +69,7 @@ def recalls(state, hours, period, shown):
         ]
         return bool(groups) and all(map(any, itertools.zip_longest(*groups)))
 
-    def describe(moments):
+    def describe(moments, _):
         for hour, same in itertools.groupby(moments, lambda moment: int(moment.time // HOUR)):
             if waiting := {one.time % HOUR: one for one in same if not one.picture.description}:
                 describe_from_clips(hours[hour][0], waiting, DEFAULT_ENCODER)

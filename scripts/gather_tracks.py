@@ -93,9 +93,7 @@ def questions_of(shared, out, split):
     for seed in MORE_DOORS if split == "train" else ():
         found["doors"] += rows_of(out / f"doors/questions-{seed}.jsonl")
     return [
-        {key: value for key, value in row.items() if key != "paraphrase"}
-        | {"video": f"{folder}/{row['video']}"}
-        | ({"track": folder} if folder in LONG_TRACKS else {})
+        row | {"video": f"{folder}/{row['video']}"} | ({"track": folder} if folder in LONG_TRACKS else {})
         for folder, rows in found.items()
         for row in rows
     ]

@@ -1,11 +1,21 @@
 """Watch a video of any length, keep a bounded memory of it, and search it or answer questions from it."""
 
 from svmem.asking import Answer, Hit
-from svmem.errors import InputError, ModelError, StoreError, StoreWarning, SvmemError, VideoError, VideoWarning
+from svmem.errors import (
+    InputError,
+    ModelError,
+    SpeechWarning,
+    StoreError,
+    StoreWarning,
+    SvmemError,
+    VideoError,
+    VideoWarning,
+)
 from svmem.frame import Frame
 from svmem.memory import Memory, Recorder
 from svmem.models.vlm import load_model
 from svmem.selectors import Observation, Selector
+from svmem.sound import Passage
 from svmem.sources import Source
 
 __all__ = [
@@ -16,9 +26,11 @@ __all__ = [
     "Memory",
     "ModelError",
     "Observation",
+    "Passage",
     "Recorder",
     "Selector",
     "Source",
+    "SpeechWarning",
     "StoreError",
     "StoreWarning",
     "SvmemError",

@@ -60,6 +60,10 @@ class VideoWarning(UserWarning):
     """Part of a source was lost; the rest was kept."""
 
 
+class SpeechWarning(UserWarning):
+    """Part of what was said is not in the transcript."""
+
+
 class DataWarning(UserWarning):
     """Part of a data file goes unused."""
 

@@ -1,7 +1,7 @@
 """From a question and its evidence to an answer."""
 
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from svmem.asking import wording
 from svmem.asking.briefing import excerpt
@@ -9,9 +9,12 @@ from svmem.asking.evidence import Evidence
 from svmem.asking.prompt import build_prompt
 from svmem.asking.question import Question
 from svmem.asking.replies import NOT_FOUND, declines, figures_in, figures_of_times
+from svmem.asking.spoken import shown_during
+from svmem.common.timecode import format_moment
 from svmem.frame import Frame
 from svmem.memory.archive import Moment
 from svmem.models.vlm.base import OnText, VideoLLM
+from svmem.sound import Passage
 
 _LEAVE_TO_DECLINE = (
     f'If they do not show the answer, reply "{NOT_FOUND}" and say what is missing. Never guess a time.\n'
@@ -28,6 +31,10 @@ class Answer:
     """Whether the model ran out of tokens before it had finished."""
     found: bool = True
     """False when nothing supports an answer. The text then says so."""
+    transcript: list[Passage] = field(default_factory=list)
+    """The passages that the model was sent or that the text quotes from, oldest first."""
+    quote: Passage | None = None
+    """The best of them with its neighbours, to check the model's words against."""
 
     def __str__(self) -> str:
         return self.text + " [cut off]" * self.cut
@@ -50,7 +57,7 @@ def answer(
         return reply_to(question, evidence, model, on_text, stop)
     if on_text:
         on_text(given.text)
-    return given
+    return replace(given, transcript=list(evidence.spoken.passages))
 
 
 def reply_to(
@@ -66,7 +73,9 @@ def reply_to(
     parts = build_prompt(frames, with_briefing(briefing, question.text), question.max_images)
     reply = model.reply(parts, question.max_tokens, on_text and _without_leading_space(on_text), stop)
     reply = reply.checked(model.name)
-    return Answer(reply.text, frames, reply.cut, found=not declines(reply.text))
+    spoken = evidence.spoken
+    quote = spoken.quote if spoken.is_supportive or spoken.leads else None
+    return Answer(reply.text, frames, reply.cut, not declines(reply.text), list(spoken.passages), quote)
 
 
 def with_briefing(briefing: str, question: str) -> str:
@@ -74,7 +83,7 @@ def with_briefing(briefing: str, question: str) -> str:
 
 
 def _is_supported(evidence: Evidence, model: VideoLLM) -> bool:
-    if not (lead := evidence.lead):
+    if not (lead := evidence.lead) or evidence.spoken.is_supportive:
         return True
     return lead.holds(lead.assents(_closest(evidence, 1)[0].close_up(evidence.best[0].look.visitor), model))
 
@@ -82,7 +91,11 @@ def _is_supported(evidence: Evidence, model: VideoLLM) -> bool:
 def _unsupported(question: Question, evidence: Evidence) -> Answer:
     """The check is often wrong about small print, which the user can judge at a glance."""
     text, best = f"{NOT_FOUND}: no frame that was kept seems to show that.", evidence.best[0]
-    if _is_a_document(best):
+    if evidence.spoken.quote:
+        text = f"{NOT_FOUND}: nothing that was kept seems to show or say that."
+    if evidence.spoken.quote and evidence.spoken.leads:
+        text += f" The closest was said {_cited(evidence.spoken.quote)}"
+    elif _is_a_document(best):
         text += f' The closest reads: "{excerpt(question.text, best, _CHARACTERS_QUOTED)}"'
     return Answer(text, _closest(evidence), found=False)
 
@@ -92,20 +105,34 @@ def _is_a_document(moment: Moment) -> bool:
 
 
 def _when(question: Question, evidence: Evidence, model: VideoLLM, stop: threading.Event | None) -> Answer:
-    """A reply stands only if each figure in it is a frame's time or is written in a frame, as a deadline may be."""
-    seen = evidence.sightings and Answer(f"Seen {evidence.sightings}.", _closest(evidence, 1))
-    has_document = any(map(_is_a_document, evidence.best[:1]))
-    if seen and not model.can_decline and (wording.asks_for_a_sighting(question.text) or not has_document):
+    """A reply stands only if each figure in it is the evidence's time, or is written or said, as a date may be."""
+    spoken = evidence.spoken
+    seen = Answer(f"Seen {evidence.sightings}.", _closest(evidence, 1)) if evidence.sightings else None
+    said = _said(spoken.quote, evidence) if spoken.quote and spoken.is_supportive else None
+    seen = said if said and (spoken.leads or not seen) else seen
+    has_words = said or any(map(_is_a_document, evidence.best[:1]))
+    if seen and not model.can_decline and (wording.asks_for_a_sighting(question.text) or not has_words):
         return seen
 
     given = reply_to(question, evidence, model, stop=stop)
-    named, times = figures_in([given.text]), figures_of_times(given.frames)
-    written = figures_in([question.text, *(moment.text for moment in evidence.best)])
+    named, times = figures_in([given.text]), figures_of_times(given.frames, spoken.passages)
+    written = figures_in([question.text, *(one.text for one in evidence.best), *(one.text for one in spoken.passages)])
+    if seen and said and seen is not said:  # a speaker may have put the slide right
+        seen = replace(seen, text=f"{seen.text} {said.text}")
     if not given.found or (named & times and named <= times | written and (model.can_decline or not seen)):
         return given
     if named <= written and (named or model.can_decline):
-        return replace(given, text=f"{given.text} (Seen {evidence.sightings}.)") if seen else given
+        return replace(given, text=f"{given.text} ({seen.text})", quote=None) if seen else given
     return seen or Answer(f"{NOT_FOUND}: the frames do not tell when.", given.frames, found=False)
+
+
+def _said(quote: Passage, evidence: Evidence) -> Answer:
+    moments = [frame for frame in evidence.frames if isinstance(frame, Moment)]
+    return Answer(f"Said {_cited(quote)}", [shown_during(quote, moments)] if moments else [])
+
+
+def _cited(passage: Passage) -> str:
+    return f'at {format_moment(passage.start, passage.clock, 0)}: "{passage.text}"'
 
 
 def _closest(evidence: Evidence, count: int = _FRAMES_CITED) -> list[Frame]:

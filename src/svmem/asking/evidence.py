@@ -1,16 +1,20 @@
-"""What a model is shown of a memory: the frames that this question needs."""
+"""What a model is shown of a memory: the frames and the passages that this question needs."""
 
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from svmem.asking import wording
-from svmem.asking.briefing import FRAMES_QUOTED, briefing, excerpts
+from svmem.asking.briefing import FRAMES_QUOTED, briefing, excerpts, quotations
 from svmem.asking.picking import best_and_varied
 from svmem.asking.question import Question
+from svmem.asking.quoting import passages_from_all_over
 from svmem.asking.ranking import Matches
 from svmem.asking.scope import Scope
 from svmem.asking.sightings import sightings
+from svmem.asking.spoken import Spoken, shown_during
 from svmem.asking.support import Lead
 from svmem.asking.time_phrases import named_times
 from svmem.asking.timeline import ALWAYS, Timeline
@@ -18,13 +22,14 @@ from svmem.errors import EmptyMemory
 from svmem.frame import Frame
 from svmem.memory.archive import Moment
 from svmem.memory.contents import Contents
-from svmem.memory.indexing import index
+from svmem.memory.indexing import index, index_speech
 from svmem.memory.snapshot import Snapshot
 from svmem.models.vlm.base import check_wanted
+from svmem.sound import Passage
 
-Index = Callable[[Sequence[Moment]], None]
+Index = Callable[[Sequence[Moment], Sequence[Passage]], None]
 
-_FRAMES_OF_NOW = 4
+_FRAMES_OF_NOW, _FRAMES_FOR_ONE_OF_SPEECH = 4, 8
 _OF_A_PERIOD = "They show what was in view at the time that is asked about, even if they were taken before it."
 
 
@@ -41,6 +46,7 @@ class Evidence:
     """When the best was seen, as an answer."""
     lack: str | None = None
     """Why there is no frame to show."""
+    spoken: Spoken = field(default_factory=Spoken)
 
 
 def check_askable(question: Question, snapshot: Snapshot) -> None:
@@ -56,7 +62,8 @@ def gather_evidence(
 ) -> Evidence:
     """From the memory as it was at the snapshot, with the pictures at hand."""
 
-    def describe(moments: Sequence[Moment]) -> None:
+    def describe(moments: Sequence[Moment], passages: Sequence[Passage]) -> None:
+        index_speech(contents, passages, stop)
         index(contents, moments, stop)
         check_wanted(stop)
 
@@ -73,10 +80,11 @@ def gather_evidence(
 
 
 def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> Evidence:
-    """`describe` indexes moments. It is called only if they are to be searched."""
+    """`describe` indexes moments and passages. It is called only if they are to be searched."""
     timeline = Timeline.of(snapshot)
     given = timeline.period(question.since, question.until)
-    named, subject = named_times(question.text, timeline) if snapshot.archive.moments else (ALWAYS, question.text)
+    has_a_past = snapshot.archive.moments or snapshot.transcript.pages
+    named, subject = named_times(question.text, timeline) if has_a_past else (ALWAYS, question.text)
     subject = wording.with_people_named(subject) if wording.asks_when(subject) else subject
     is_broad = wording.is_about_the_whole(subject) or not wording.subject_terms(subject)
     if not (is_broad or timeline.anchors) and named.since > timeline.now:  # as in "Which train leaves at 14:05?"
@@ -84,23 +92,49 @@ def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> 
 
     scope = Scope(snapshot, timeline, given, named)
     most = question.max_frames or snapshot.settings.capacity
-    if scope.moments and wording.is_about_now(subject) and named == ALWAYS:
+    is_about_now = wording.is_about_now(subject) and named == ALWAYS
+    if scope.moments and is_about_now:
         frames, how_chosen = scope.newest_frames(min(most, _FRAMES_OF_NOW)), "The last of them shows the present."
-    elif scope.moments and not is_broad and (evidence := _searched(subject, scope, most, describe)):
+    elif (
+        scope.moments
+        and not (is_broad or _is_about_all_speech(subject, scope))
+        and (evidence := _searched(subject, scope, most, describe))
+    ):
         return evidence
     else:
         frames = scope.overview(question.max_frames, wording.is_about_now(subject))
         how_chosen = "They are spread over it." if scope.period == ALWAYS else _OF_A_PERIOD
-    if frames:
+    spoken = spoken_of(subject, scope, describe, is_about_now)
+    if frames or spoken.passages:
         few = [frame for frame in frames if isinstance(frame, Moment)] if len(frames) <= FRAMES_QUOTED else []
-        return Evidence(frames, briefing(how_chosen, timeline) + excerpts(subject, few))
+        told = briefing(how_chosen, timeline, bool(spoken.passages)) + excerpts(subject, few)
+        return Evidence(frames, told + quotations(spoken.passages), spoken=spoken)
     first = min((frame.time for frame in (*snapshot.pictured, *snapshot.archive.moments)), default=0)
     extent = f"{timeline.label(first)} to {timeline.label(snapshot.position.time or 0)}"
     return Evidence([], lack=f"the memory holds nothing from that time. It reaches from {extent}")
 
 
+def spoken_of(subject: str, scope: Scope, describe: Index, is_about_now: bool = False) -> Spoken:
+    """When no frames are searched."""
+    if is_about_now or (_is_about_all_speech(subject, scope) and wording.is_about_the_latest(subject)):
+        return Spoken(scope.recent_passages())
+    if not scope.passages or wording.is_about_the_whole(subject) or _names_nothing_said(subject):
+        return Spoken(passages_from_all_over(scope.passages))
+    describe([], scope.passages)
+    return Spoken.of(subject, scope.passages, [], np.zeros(0))
+
+
+def _names_nothing_said(subject: str) -> bool:
+    return not wording.subject_terms(wording.without_saying(subject))
+
+
+def _is_about_all_speech(subject: str, scope: Scope) -> bool:
+    """As in "What did she say?"."""
+    return bool(scope.passages) and wording.asks_what_was_said(subject) and _names_nothing_said(subject)
+
+
 def _searched(subject: str, scope: Scope, most: int, describe: Index) -> Evidence | None:
-    describe(scope.moments)
+    describe(scope.moments, scope.passages)
     if not (moments := [moment for moment in scope.moments if moment.picture.description]):
         return None
     # "Is the door open?" may well be about now. Of a recording, that is not worth one of very few places.
@@ -111,13 +145,20 @@ def _searched(subject: str, scope: Scope, most: int, describe: Index) -> Evidenc
     scores = [
         (matches if part == subject else Matches.of(part, moments)).scores for part in wording.alternatives(subject)
     ]
-    picked = best_and_varied(moments, scores, most - bool(newest))
+    spoken = Spoken.of(subject, scope.passages, moments, matches.scores) if scope.passages else Spoken()
+    picked, room = best_and_varied(moments, scores, most - bool(newest)), most - bool(newest)
+    during = [moments.index(shown_during(passage, moments)) for passage in spoken.best]
+    during = during[: (room + 1) // 2 if spoken.leads else room // _FRAMES_FOR_ONE_OF_SPEECH]
+    picked = list(dict.fromkeys([*during, *picked]))[:room]
     best = [moments[place] for place in sorted(picked, key=lambda place: -matches.scores[place])]
     frames = {frame.time: frame for frame in (newest, *best) if frame}
+    # A small model heeds what is closest to the question.
+    texts = [quotations(spoken.passages), excerpts(subject, best)][:: -1 if spoken.leads else 1]
     return Evidence(
         [frames[time] for time in sorted(frames)],
-        briefing("They match the question best.", scope.timeline) + excerpts(subject, best),
+        "".join([briefing("They match the question best.", scope.timeline, bool(spoken.passages)), *texts]),
         best,
         Lead.of(subject, matches),
         sightings(subject, moments, matches.scores, scope.period, scope.timeline),
+        spoken=spoken,
     )

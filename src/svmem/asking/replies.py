@@ -6,6 +6,7 @@ from datetime import datetime
 
 from svmem.common.timecode import format_time
 from svmem.frame import Frame
+from svmem.sound import Passage
 
 NOT_FOUND = "Not found"
 
@@ -30,11 +31,12 @@ def figures_in(texts: Iterable[str]) -> set[Figure]:
     return {_trimmed(tuple(map(int, found.split(":")))) for text in texts for found in _FIGURE.findall(text)}
 
 
-def figures_of_times(frames: Sequence[Frame]) -> set[Figure]:
-    """Every way to write the frames' times."""
+def figures_of_times(frames: Sequence[Frame], passages: Sequence[Passage]) -> set[Figure]:
+    """Every way to write their times."""
+    times = [*((one.time, one.clock) for one in frames), *((one.start, one.clock) for one in passages)]
     forms = "%H:%M:%S %H:%M %I:%M:%S %I:%M %d"
-    clocks = [datetime.fromtimestamp(frame.clock).strftime(forms) for frame in frames if frame.clock is not None]
-    return figures_in([*clocks, *(f"{format_time(frame.time, 0)} {int(frame.time)}" for frame in frames)])
+    clocks = [datetime.fromtimestamp(clock).strftime(forms) for _, clock in times if clock is not None]
+    return figures_in([*clocks, *(f"{format_time(time, 0)} {int(time)}" for time, _ in times)])
 
 
 def _trimmed(parts: Figure) -> Figure:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from svmem.asking.picking import most_distinct, spread
-from svmem.asking.search import standing_in
+from svmem.asking.quoting import last_passages
+from svmem.asking.search import said_in, standing_in
 from svmem.asking.timeline import ALWAYS, Period, Timeline
 from svmem.frame import Frame
 from svmem.memory.archive import Moment
 from svmem.memory.snapshot import Snapshot
+from svmem.sound import Passage
 
-_SECONDS_OF_NOW, _SECONDS_BESIDE = 30.0, 5.0
+_SECONDS_OF_NOW, _SECONDS_BESIDE, _SECONDS_OF_A_REMARK = 30.0, 5.0, 15.0
 
 
 class Scope:
@@ -21,6 +23,13 @@ class Scope:
             self.period = given & self._widened(named, allowed)
         self.moments = [moment for moment in allowed if moment.within_period(*self.period)]
         self.newest = snapshot.newest if snapshot.newest and self.period.holds(snapshot.newest.time) else None
+        around = Period(named.since - _SECONDS_OF_A_REMARK, named.until + _SECONDS_OF_A_REMARK)
+        allowed_speech = said_in(snapshot.transcript.passages, given)
+        self.passages = [one for one in allowed_speech if one.end >= around.since and one.start <= around.until]
+
+    def recent_passages(self) -> Sequence[Passage]:
+        now = min(self.timeline.now, self.period.until)
+        return last_passages([passage for passage in self.passages if passage.end >= now - 2 * _SECONDS_OF_NOW])
 
     def newest_frames(self, most: int) -> Sequence[Frame]:
         """The last one, and what led up to it."""

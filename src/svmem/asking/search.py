@@ -1,23 +1,28 @@
-"""Finding moments by what they show and what is written in them, with no VideoLLM."""
+"""Finding moments by what they show, what is written in them and what was said, with no VideoLLM."""
 
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from svmem.asking.question import check_text
 from svmem.asking.ranking import Matches
+from svmem.asking.speech_ranking import SpeechMatches
+from svmem.asking.spoken import shown_during
 from svmem.asking.timeline import Period, Timeline, When
 from svmem.errors import InputError
 from svmem.frame import Frame
 from svmem.limits import MAX_HITS
 from svmem.memory import Memory
 from svmem.memory.archive import Moment
-from svmem.memory.indexing import index
+from svmem.memory.indexing import index, index_speech
+from svmem.memory.memory import DEFAULT_HITS
 from svmem.memory.snapshot import Snapshot
-
-DEFAULT_HITS = 5
+from svmem.sound import Passage
 
 _unarchived: WeakKeyDictionary[Frame, Moment] = WeakKeyDictionary()
 
@@ -25,20 +30,34 @@ _unarchived: WeakKeyDictionary[Frame, Moment] = WeakKeyDictionary()
 @dataclass(frozen=True)
 class Hit:
     time: float
-    """The frame's own or, if that lies before the time range, the first second within it at which it stood."""
+    """The passage's or the frame's. If the frame is from before the time range, when it first stood within that."""
     frame: Moment
-    text: str
-    """What is written in it."""
+    """For a passage, what was shown meanwhile."""
     score: float
     """Higher is better. It compares the hits of one search."""
     memory: Memory
+    passage: Passage | None = None
+    """If it was said, and not shown."""
+
+    @property
+    def text(self) -> str:
+        """What was said, or is written in the frame."""
+        return self.passage.text if self.passage else self.frame.text
 
     @property
     def clock(self) -> float | None:
+        if self.passage:
+            return self.passage.clock
         return None if self.frame.clock is None else self.frame.clock + self.time - self.frame.time
 
     def __repr__(self) -> str:
         return f"Hit(time={self.time:g}, score={self.score:.1f}, text={self.text[:40]!r})"
+
+
+class _Searched(NamedTuple):
+    memory: Memory
+    period: Period
+    pictures: Sequence[Moment]
 
 
 def search(
@@ -49,27 +68,48 @@ def search(
     until: When | None = None,
     stop: threading.Event | None = None,
 ) -> list[Hit]:
-    """The best of all these memories, first. Frames that are not yet indexed are so now."""
+    """The best of all these memories, first. What is not yet indexed is so now."""
     check_search(text, limit)
-    candidates: list[tuple[Memory, Moment, Period]] = []
+    shown, said = list[tuple[_Searched, Moment]](), list[tuple[_Searched, Passage]]()
     for memory in memories:
         snapshot = memory.contents.snapshot()
-        period = Timeline.of(snapshot).period(since, until)
-        moments = standing_in(snapshot.archive.moments or _as_moments(snapshot), period)
+        period, pictures = Timeline.of(snapshot).period(since, until), snapshot.archive.moments or _as_moments(snapshot)
+        moments, passages = standing_in(pictures, period), said_in(snapshot.transcript.passages, period)
+        index_speech(memory.contents, passages, stop)
         index(memory.contents, moments, stop)
-        candidates += [(memory, moment, period) for moment in moments if moment.picture.description]
-    if not candidates:
-        return []
+        where = _Searched(memory, period, moments or standing_in(pictures, Period(until=period.until)))
+        shown += [(where, moment) for moment in moments if moment.picture.description]
+        said += [(where, passage) for passage in passages if passage.meaning and where.pictures]
 
-    scores, hits = Matches.of(text, [moment for _, moment, _ in candidates]).scores, list[Hit]()
+    scores = Matches.of(text, [moment for _, moment in shown]).scores if shown else np.zeros(0)
+    if said:
+        speech = SpeechMatches.of(text, [passage for _, passage in said]).scores
+        scores = np.concatenate([scores, speech + (np.median(scores) if shown else 0)])
+    candidates: list[tuple[_Searched, Moment | Passage]] = [*shown, *said]
+    hits: list[Hit] = []
     for place in (-scores).argsort(kind="stable").tolist():
-        memory, moment, period = candidates[place]
         if len(hits) == limit:
             break
-        if fetched := memory.contents.fetch(moment):
-            time = moment.time if period.holds(moment.time) else moment.within_period(*period)[0][0]
-            hits.append(Hit(time, fetched, moment.text, round(float(scores[place]), 3), memory))
+        hits += filter(None, [_hit(*candidates[place], round(float(scores[place]), 3))])
     return hits
+
+
+def _hit(where: _Searched, found: Moment | Passage, score: float) -> Hit | None:
+    """None if its picture is lost."""
+    memory, period, pictures = where
+    if isinstance(found, Passage):
+        fetched = memory.contents.fetch(shown_during(found, pictures))
+        return Hit(found.start, fetched, score, memory, found) if fetched else None
+    time, fetched = (
+        found.time if period.holds(found.time) else found.within_period(*period)[0][0],
+        memory.contents.fetch(found),
+    )
+    return Hit(time, fetched, score, memory) if fetched else None
+
+
+def said_in(passages: Sequence[Passage], period: Period) -> list[Passage]:
+    """One that ends after the period would tell what came later."""
+    return [passage for passage in passages if period.since < passage.end <= period.until]
 
 
 def check_search(text: str, limit: int) -> None:

@@ -13,9 +13,7 @@ _ONE_OCCASION_SECONDS, _AN_INSTANT_SECONDS = 10, 10
 
 def sightings(subject: str, moments: Sequence[Moment], scores: Scores, period: Period, timeline: Timeline) -> str:
     """Such as "at 01:50 and from 07:30 to 08:10"."""
-    matching = [
-        (score, moment) for score, moment in zip(scores, moments, strict=True) if score >= scores.max() - _AS_GOOD
-    ]
+    matching = [(scores[place], moments[place]) for place in (scores >= scores.max() - _AS_GOOD).nonzero()[0]]
     occasions: list[tuple[Span, float]] = []
     for span, score in sorted((span, score) for score, moment in matching for span in moment.within_period(*period)):
         if occasions and span[0] - occasions[-1][0][1] <= _ONE_OCCASION_SECONDS:

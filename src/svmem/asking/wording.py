@@ -52,6 +52,14 @@ _SIGHTING = re.compile(
     r"\b(?:appear\w*|arriv\w+|came|comes?|discuss\w*|enter\w*|mention\w*|pass\w*|seen?|show\w*|talk\w*|visible|visit\w*)\b"
 )
 
+_SAYING = re.compile(
+    r"(?i)\b(?:sa(?:y|ys|id|ying)|mention\w*|t(?:ell|ells|old)|sp(?:eak\w*|oke\w*)|talk\w*|discuss\w*|hear|heard|lecturer"
+    r"|presenter|narrator)\b"
+)
+# A sign says things too.
+_WHAT_IS_WRITTEN = re.compile(r"(?i)\b(?:slide|sign|screen|label|text|title|board|written|caption|page|message)s?\b")
+_CHARACTERS_OF_A_LONG_WORD = 15
+
 
 def folded(text: str) -> str:
     """Without case, accents or wide forms, which OCR and people both get wrong."""
@@ -67,6 +75,21 @@ def subject_terms(question: str) -> list[str]:
         elif match[0] not in _UNTELLING:
             terms.append(_ENDING.sub("", match[0]))
     return list(dict.fromkeys(terms))
+
+
+def word_count(text: str) -> int:
+    """Where there are no spaces, two characters make a word."""
+    unspaced = 0 if text.isascii() else len(re.findall(f"[{_UNSPACED}]", text))
+    return max(1, len(text.split()), unspaced // 2, len(text) // _CHARACTERS_OF_A_LONG_WORD)
+
+
+def without_saying(question: str) -> str:
+    """Those words stand in the question, and not in what was said."""
+    return _SAYING.sub(" ", question)
+
+
+def asks_what_was_said(question: str) -> bool:
+    return bool(_SAYING.search(question)) and not _WHAT_IS_WRITTEN.search(question)
 
 
 def as_a_caption(question: str) -> str:
@@ -98,6 +121,10 @@ def is_about_now(question: str) -> bool:
     if _NOW.search(text):
         return True
     return is_in_the_present(question) and not (subject_terms(question) or _THE_VIDEO.search(text))
+
+
+def is_about_the_latest(question: str) -> bool:
+    return bool(re.search(r"\b(?:just|last|latest)\b", folded(question)))
 
 
 def is_in_the_present(question: str) -> bool:

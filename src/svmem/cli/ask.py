@@ -9,7 +9,7 @@ import typer
 from svmem.asking import Question
 from svmem.asking.timeline import check_time
 from svmem.cli import options
-from svmem.cli.output import path_text, say_answer, say_json
+from svmem.cli.output import passage_rows, path_text, say_answer, say_json
 from svmem.common.timecode import parse_clock, parse_time
 from svmem.errors import InputError
 from svmem.memory import Memory, Settings, store
@@ -17,6 +17,7 @@ from svmem.models.hardware import resolve_device
 from svmem.models.vlm import DEFAULT_MAX_TOKENS, DEFAULT_TIMEOUT, load_model
 from svmem.sources import Source, open_sources
 from svmem.sources.address import parse_address
+from svmem.sources.soundtrack import given_subtitles
 from svmem.sources.source import addresses_of
 
 
@@ -28,6 +29,10 @@ def ask(
     until: options.Until = None,
     max_frames: Annotated[int | None, typer.Option(metavar="N", help="Show the model at most N frames.")] = None,
     start: options.Start = None,
+    subtitles: options.SubtitleFile = None,
+    no_subtitles: options.NoSubtitles = False,
+    speech: options.Speech = None,
+    speech_model: options.SpeechModel = None,
     capacity: options.Capacity = None,
     archive: options.ArchiveSize = None,
     fps: options.Fps = None,
@@ -55,11 +60,15 @@ def ask(
         raise InputError(f"--fps needs the video: the saved memory in {saved} has been sampled already")
     if saved and start is not None:
         raise InputError(f"--start needs the video: the saved memory in {saved} has its times already")
+    cues = options.chosen_subtitles(subtitles, no_subtitles)
+    if saved and (cues is not True or speech is not None or speech_model):
+        raise InputError(f"the options for subtitles and speech need the video: {saved} has its transcript already")
     wanted = Settings.of(capacity=capacity, archive=archive, selector=selector, encoder=encoder, fps=fps)
     memory = Memory.open(saved, wanted, resolve_device(device))
     if not saved:  # say what is wrong with the input before the model takes its time to load
         addresses = addresses_of(sources)
         checked = [one if one.is_remote else Source(one) for one in addresses]
+        given_subtitles(cues)
 
     answerer = load_model(model, base_url=base_url, device=device, timeout=timeout)
     if not saved:
@@ -68,7 +77,7 @@ def ask(
             raise InputError(
                 f"{endless.name} is live: say when to ask with --at, or use `svmem watch -o DIR` and ask DIR"
             )
-        memory.watch(opened, fps=fps, until=end, start=clock)
+        memory.watch(opened, fps=fps, until=end, start=clock, subtitles=cues, speech=speech, speech_model=speech_model)
     answer = memory.ask(
         question,
         since=since,
@@ -89,6 +98,7 @@ def ask(
                 "found": answer.found,
                 "cut": answer.cut,
                 "frames": frames,
+                "transcript": passage_rows(answer.transcript),
                 "seen": memory.seen,
                 "model": answerer.name,
             }

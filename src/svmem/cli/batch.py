@@ -23,6 +23,8 @@ def batch(
     archive: options.ArchiveSize = None,
     fps: options.Fps = None,
     selector: options.SelectorName = None,
+    speech: options.Speech = None,
+    speech_model: options.SpeechModel = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Watch every video anew.")] = False,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
@@ -33,8 +35,9 @@ def batch(
     return_freed_pictures(live=False)
     folder, output = folder.expanduser().absolute(), output.expanduser().absolute()
     settings = Memory.open(None, Settings.of(capacity=capacity, selector=selector, encoder=encoder, fps=fps)).settings
-    # Memories that are there keep their archives' sizes, unless one is asked for.
-    settings = Settings(**settings.model_dump(exclude={"archive"})).changed_by(Settings.of(archive=archive))
+    # Memories that are there keep these, unless others are asked for.
+    chosen = {"archive": archive, "speech": speech, "speech_model": speech_model}
+    settings = Settings(**settings.model_dump(exclude=set(chosen))).changed_by(Settings.of(**chosen))
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file, not a folder")
     if output.resolve() == folder.resolve():

@@ -36,6 +36,14 @@ def evaluate(
     archive: Annotated[
         int, typer.Option(metavar="N", help="Also the row `archive`: N moments, of which the question picks K.")
     ] = 0,
+    subtitles: Annotated[
+        bool | None,
+        typer.Option("--subtitles/--no-subtitles", help="Give them to every row, or none. [default: to `archive`]"),
+    ] = None,
+    speech: Annotated[
+        bool, typer.Option("--speech/--no-speech", help="Transcribe for `archive`, if there are none.")
+    ] = True,
+    speech_model: options.SpeechModel = None,
     tracks: Annotated[str, typer.Option(metavar="A,B", help="Only these tracks.")] = "",
     at_end: Annotated[bool, typer.Option("--at-end", help="Ask only at each stream's last time.")] = False,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="Draws of each random selector.")] = DEFAULT_SEEDS,
@@ -81,6 +89,9 @@ def evaluate(
         selectors=tuple(dict.fromkeys(names + [ARCHIVE] * bool(archive))),
         archive=Settings.of(archive=archive).archive,
         budgets=tuple(dict.fromkeys(map(int, options.listed(budgets)))),
+        subtitles=subtitles,
+        speech=speech,
+        speech_model=Settings.of(speech_model=speech_model).speech_model,
         seeds=seeds,
         encoder=encoder,
         scorer=scorer,

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from svmem.errors import InputError
 from svmem.memory.settings import DEFAULT_ARCHIVE, DEFAULT_CAPACITY
 from svmem.models.encoder import DEFAULT_ENCODER
+from svmem.models.speech import DEFAULT_SPEECH_MODEL
 from svmem.models.vlm import DEFAULT_MODEL
 from svmem.selectors.catalog import AGENT, ONLINE_NAMES
 
@@ -23,6 +25,18 @@ Start = Annotated[
 ]
 Since = Annotated[str | None, typer.Option("--since", metavar="TIME", help="Only from then on: 1:30, or a clock time.")]
 Until = Annotated[str | None, typer.Option("--until", metavar="TIME", help="Only up to then.")]
+SubtitleFile = Annotated[
+    Path | None,
+    typer.Option("--subtitles", metavar="FILE", help="SRT, WebVTT or ASS. [default: beside or in the video]"),
+]
+NoSubtitles = Annotated[bool, typer.Option("--no-subtitles", help="Look for none.")]
+Speech = Annotated[
+    bool | None,
+    typer.Option("--speech/--no-speech", help="Without subtitles, transcribe the sound. [default: unless live]"),
+]
+SpeechModel = Annotated[
+    str | None, typer.Option("--speech-model", metavar="NAME", help=f"A Whisper. [default: {DEFAULT_SPEECH_MODEL}]")
+]
 Fps = Annotated[float | None, typer.Option("--fps", metavar="N", help="Samples per second. [default: 1]")]
 SelectorName = Annotated[
     str | None,
@@ -74,6 +88,13 @@ RayAddress = Annotated[
     typer.Option("--ray", metavar="ADDRESS", help="Spread the work over this Ray cluster: HOST:PORT or auto."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def chosen_subtitles(file: Path | None, none: bool) -> Path | bool:
+    """As `Memory.watch` takes them."""
+    if file and none:
+        raise InputError("choose one of --subtitles and --no-subtitles")
+    return file or not none
 
 
 def listed(text: str) -> list[str]:

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from svmem.asking import Answer
+from svmem.common.timecode import format_moment
 from svmem.common.unicode import counted
 from svmem.frame import Frame, frame_labels
 from svmem.memory import Memory
+from svmem.sound import Passage
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -48,6 +50,10 @@ def path_text(path: Path | None) -> str | None:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
+def passage_rows(passages: Sequence[Passage]) -> list[dict[str, object]]:
+    return [{"start": one.start, "end": one.end, "text": one.text, "clock": one.clock} for one in passages]
+
+
 def say_answer(answer: Answer, memory: Memory) -> None:
     say(str(answer))
     if answer.frames:
@@ -55,5 +61,9 @@ def say_answer(answer: Answer, memory: Memory) -> None:
         say(f"\n{heading}: {listed_times(answer.frames)}")
     for path in filter(None, map(memory.path_of, answer.frames)):
         say(f"  {path_text(path)}")
+    if answer.transcript:
+        say(f"And {counted(len(answer.transcript), 'passage')} of what was said{', such as:' * bool(answer.quote)}")
+    if answer.quote:
+        say(f"  {format_moment(answer.quote.start, answer.quote.clock, 0)}  {answer.quote.text}")
     if answer.cut:
         note("The answer was cut off; allow a longer one with --max-tokens")

@@ -9,25 +9,26 @@ import typer
 
 from svmem import asking
 from svmem.asking.briefing import excerpt
-from svmem.asking.search import DEFAULT_HITS, check_search
+from svmem.asking.search import check_search
 from svmem.cli import options
 from svmem.cli.output import path_text, say, say_json
 from svmem.common.timecode import format_moment
 from svmem.errors import InputError, StoreError, StoreWarning
 from svmem.memory import Memory, store
+from svmem.memory.memory import DEFAULT_HITS
 
 _EXCERPT_CHARACTERS = 110
 
 
 def search(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A saved memory, or a folder of them.")],
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="What is seen or written, in quotes.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What is seen, written or said, in quotes.")],
     since: options.Since = None,
     until: options.Until = None,
     limit: Annotated[int, typer.Option("-n", "--limit", metavar="N", help="How many hits.")] = DEFAULT_HITS,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find moments by what they show and what is written in them."""
+    """Find moments by what they show, what is written in them and what was said."""
     check_search(text, limit)
     folder = folder.expanduser()
     names = _memories_in(folder.parent if folder.name == store.MANIFEST else folder)
@@ -37,7 +38,9 @@ def search(
         return
     for hit in hits:
         say("  ".join(filter(None, [names[hit.memory], format_moment(hit.time, hit.clock, 0), _path(hit)])))
-        if hit.text:
+        if hit.passage:
+            say(f'    said: "{hit.text}"')
+        elif hit.text:
             say("    " + textwrap.shorten(excerpt(text, hit.frame, _EXCERPT_CHARACTERS), _EXCERPT_CHARACTERS))
     if not hits:
         say("No frames from that time" if since or until else "No frames")
@@ -65,5 +68,6 @@ def _path(hit: asking.Hit) -> str | None:
 
 
 def _described(hit: asking.Hit, name: str | None) -> dict[str, object]:
+    span = (hit.passage.start, hit.passage.end) if hit.passage else hit.frame.span
     found = {"time": hit.time, "path": _path(hit), "text": hit.text, "score": hit.score}
-    return found | {"clock": hit.clock, "span": hit.frame.span, "memory": name}
+    return found | {"clock": hit.clock, "span": span, "spoken": bool(hit.passage), "memory": name}

@@ -11,7 +11,7 @@ import typer
 
 from svmem.cli import options
 from svmem.cli.allocator import return_freed_pictures
-from svmem.cli.output import listed_times, note, say, say_json
+from svmem.cli.output import listed_times, note, passage_rows, say, say_json
 from svmem.cli.signals import deferred_interrupts
 from svmem.common.timecode import parse_clock, parse_time
 from svmem.common.unicode import counted
@@ -36,6 +36,10 @@ def watch(
     selector: options.SelectorName = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Stop before this time, such as 1:30.")] = None,
     start: options.Start = None,
+    subtitles: options.SubtitleFile = None,
+    no_subtitles: options.NoSubtitles = False,
+    speech: options.Speech = None,
+    speech_model: options.SpeechModel = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the memory in DIR, if there is one.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the memory in DIR.")] = False,
     realtime: options.Realtime = False,
@@ -48,11 +52,12 @@ def watch(
     device: options.Device = "auto",
     as_json: options.AsJson = False,
 ) -> None:
-    """Watch the sources back to back, and keep K frames and an archive."""
+    """Watch the sources back to back, and keep K frames, an archive and what was said."""
     end = math.inf if until is None else parse_time(until)
     if end <= 0:
         raise InputError("--until must be later than 0")
     clock = None if start is None else parse_clock(start)
+    cues = options.chosen_subtitles(subtitles, no_subtitles)
     if resume and overwrite:
         raise InputError("choose one of --resume and --overwrite")
     if output is None and (resume or overwrite):
@@ -71,7 +76,17 @@ def watch(
     every = FILE_SAVE_SECONDS if are_files else DEFAULT_SAVE_SECONDS
     with deferred_interrupts() as interruption, Recorder(memory, output, overwrite, every):
         with Indexer(lambda: [memory.contents] if output and opened[0].is_live else []) as indexer:
-            memory.watch(opened, fps=fps, until=end, resume=resume, start=clock, stop=interruption)
+            memory.watch(
+                opened,
+                fps=fps,
+                until=end,
+                resume=resume,
+                start=clock,
+                subtitles=cues,
+                speech=speech,
+                speech_model=speech_model,
+                stop=interruption,
+            )
         if output:
             _make_searchable(memory, interruption)
     _print_result(memory, output, as_json)
@@ -93,11 +108,16 @@ def _print_result(memory: Memory, folder: Path | None, as_json: bool) -> None:
     if as_json:
         frames = [_described(frame, folder) for frame in memory.frames]
         archive = [_described(moment, folder) | {"span": moment.span} for moment in memory.archive]
-        say_json({"seen": memory.seen, "dropped": memory.health.dropped, "frames": frames, "archive": archive})
+        counts = {"seen": memory.seen, "dropped": memory.health.dropped, "speech_skipped": memory.health.speech_skipped}
+        say_json(counts | {"frames": frames, "archive": archive, "transcript": passage_rows(memory.transcript)})
         return
     say(f"Kept {len(memory.frames)} of {memory.seen:,} frames: {listed_times(memory.frames)}")
     if memory.settings.archive:
         say(f"Archived {counted(len(memory.archive), 'distinct moment')}")
+    if memory.transcript:
+        say(f"Heard {counted(len(memory.transcript), 'passage')}")
+    if skipped := round(memory.health.speech_skipped):
+        say(f"Skipped {skipped:,} s of live sound")
     if memory.health.dropped:
         say(f"Dropped {memory.health.dropped:,} samples to keep up with the live picture")
     if folder and memory.seen:

@@ -85,6 +85,8 @@ def _watch(batch: Batch, video: Path) -> Outcome | Failure:
         finally:
             if not memory.seen:
                 recorder.erase()
+        if memory.health.has_unheard:
+            return Failure(f"{video}: {memory.health.speech_problem}; run again, or add --no-speech")
         memory.save(final, overwrite=batch.overwrite or earlier is not None)
         recorder.erase()
     return Outcome("watched", memory.seen, [frame.time for frame in memory.frames])

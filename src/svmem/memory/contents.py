@@ -7,18 +7,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from svmem.errors import InputError, LostPicture, StoreError, StoreWarning
+from svmem.errors import InputError, LostPicture, SpeechWarning, StoreError, StoreWarning
 from svmem.frame import Frame
+from svmem.limits import MAX_PASSAGES
 from svmem.memory.archive import Archive, ArchivedPicture, ArchiveState, Moment
 from svmem.memory.archive.spool import Spool
 from svmem.memory.settings import Settings
 from svmem.memory.snapshot import Snapshot
+from svmem.memory.transcript import Transcript
 from svmem.models.encoder.reuse import Encoding
 from svmem.models.matching.description import Description
 from svmem.models.observation import Observation
 from svmem.selectors.agent.visit_slots import SLIGHT_CHANGE
 from svmem.selectors.base import Selector, blaming
 from svmem.selectors.catalog import SelectorLike, create_selector, default_selector, encoder_for, selector_name
+from svmem.sound import Passage
 from svmem.sources.position import Sample
 
 # Most frames that are kept from a file are soon replaced, so the newest wait to be compressed: 16 at 1080p.
@@ -43,13 +46,13 @@ class Contents:
     def __init__(self, selector: Selector, saved: Snapshot) -> None:
         """The selector has the snapshot's state, and forgets any frame that the snapshot no longer has."""
         self.selector, self.settings, self.position = selector, saved.settings, saved.position
-        self.newest, self.encoding = saved.newest, saved.encoding
+        self.newest, self.encoding, self.transcript = saved.newest, saved.encoding, saved.transcript
         self.changes = 0
         """It rises with everything that a save would record."""
         self.news = 0
         """It rises with what a reader of the folder should not have to wait for: all but more of a quiet view."""
         self.describing = threading.Lock()
-        self._lock, self._is_spool_failing = threading.RLock(), False
+        self._lock, self._is_spool_failing, self._has_forgotten_speech = threading.RLock(), False, False
         self._archive = Archive(self.settings.archive, saved.archive, bool(self.settings.fade))
         by_time = {frame.time: frame for frame in saved.frames}
         for slot, time in reversed(list(enumerate(selector.times))):
@@ -92,7 +95,7 @@ class Contents:
             with blaming(self.selector):
                 state = self.selector.state() if with_state else {}
             held = self.frames, self.newest, self.encoding, state
-            return Snapshot(self.settings, self.position, *held, self.changes, self._archive.state())
+            return Snapshot(self.settings, self.position, *held, self.changes, self._archive.state(), self.transcript)
 
     def change(self, wanted: Settings, *names: str) -> None:
         with self._lock:
@@ -119,6 +122,24 @@ class Contents:
     def describe(self, moment: Moment, description: Description) -> None:
         with self._lock:
             moment.picture.description = description
+            self._note_change()
+
+    def hear(self, passages: Sequence[Passage], place: int | None, heard: float) -> None:
+        """With these, the source whose bookmark has that place is done up to its second `heard`."""
+        with self._lock:
+            length, self.transcript = self.transcript.length, self.transcript.with_more(passages)
+            if self.transcript.length < length + len(passages) and not self._has_forgotten_speech:
+                message = f"the transcript is full at {MAX_PASSAGES:,} passages, so the oldest are deleted"
+                warnings.warn(message, SpeechWarning, stacklevel=1)
+                self._has_forgotten_speech = True
+            if place is not None:
+                self.transcript = replace(self.transcript, heard={**self.transcript.heard, place: heard})
+            if passages or place is not None:
+                self._note_change(is_news=bool(passages))
+            self._expire(self.position.now)
+
+    def note_indexing(self) -> None:
+        with self._lock:
             self._note_change()
 
     def step(self, sample: Sample, encoding: Encoding | None) -> Step:
@@ -154,7 +175,8 @@ class Contents:
                 self._note_change()
             self._expire(self.position.now)
 
-    def erase_archive(self) -> None:
+    def erase_all_but_the_frames(self) -> None:
+        self.transcript = Transcript()
         self.change(Settings(archive=0))
         self._spool.tidy()
 
@@ -199,6 +221,9 @@ class Contents:
         if self._archive.expire(oldest):
             self._note_change()
         self._spool.tidy()
+        if self.transcript.start < oldest:
+            self.transcript = self.transcript.since(oldest)
+            self._note_change()
         if self.newest and self.newest.time < oldest:
             self.newest = None
             self._note_change()

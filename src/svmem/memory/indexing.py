@@ -1,4 +1,4 @@
-"""Making archived frames searchable, each once: on demand, or while the machine has time to spare."""
+"""Making archived frames and passages searchable, each once: on demand, or while the machine has time to spare."""
 
 import threading
 import warnings
@@ -14,6 +14,8 @@ from svmem.memory.contents import Contents
 from svmem.models.encoder import DEFAULT_ENCODER
 from svmem.models.matching.description import Description
 from svmem.models.matching.ocr import TextReader
+from svmem.models.matching.sentences import meaning_of
+from svmem.sound import Passage
 
 # By the encoder's probe. docs/archive.md says how it was chosen.
 _LEAST_TEXT = 0.7
@@ -41,8 +43,22 @@ def index(contents: Contents, moments: Sequence[Moment], stop: threading.Event |
                     contents.describe(moment, whole.with_close_up(frame, moment.look.visitor))
 
 
+def index_speech(contents: Contents | None, passages: Sequence[Passage], stop: threading.Event | None = None) -> None:
+    """Likewise. `contents` learns that there is something to save."""
+    if not (waiting := [passage for passage in passages if passage.meaning is None]):
+        return
+    with activity("Indexing") as update:
+        for number, passage in enumerate(waiting, 1):
+            if stop and stop.is_set():
+                return
+            update(f"passage {number:,} of {len(waiting):,}")
+            passage.meaning = passage.meaning or meaning_of(passage.text).tobytes()
+            if contents:
+                contents.note_indexing()
+
+
 class Indexer:
-    """Keeps the archives of live memories searchable, on one thread. Each gets its turn, with its newest frames."""
+    """Keeps live memories searchable, on one thread. Each gets its turn, with its newest frames."""
 
     def __init__(self, memories: Callable[[], Iterable[Contents]]) -> None:
         self._memories, self._closing = memories, threading.Event()
@@ -74,4 +90,6 @@ class Indexer:
     def _take_a_turn(self, contents: Contents) -> int:
         waiting = [moment for moment in contents.moments if moment.picture.description is None][-_FRAMES_IN_A_TURN:]
         index(contents, waiting, self._closing)
-        return len(waiting)
+        page = next((page for page in reversed(contents.transcript.pages) if not page.is_indexed), None)
+        index_speech(contents, page.passages if page else (), self._closing)
+        return len(waiting) + bool(page)

@@ -15,11 +15,13 @@ from PIL import Image
 from svmem.common.instant import Instant
 from svmem.common.progress import activity
 from svmem.common.timecode import format_moment, parse_clock
+from svmem.errors import InputError
 from svmem.frame import Frame, Pixels, StillPicture
 from svmem.memory import store
 from svmem.memory.archive import Moment
 from svmem.memory.contents import Contents, Step
-from svmem.memory.indexing import index
+from svmem.memory.hearing import Hearing
+from svmem.memory.indexing import index, index_speech
 from svmem.memory.ingest import Listener, ingest, read_ahead
 from svmem.memory.reopening import reopen
 from svmem.memory.settings import DEFAULT_ARCHIVE, DEFAULT_CAPACITY, Settings
@@ -28,19 +30,22 @@ from svmem.models.encoder.pixel_encoder import PixelEncoder
 from svmem.models.vlm import DEFAULT_MAX_TOKENS, VideoLLM, load_model
 from svmem.selectors.base import checked_capacity
 from svmem.selectors.catalog import SelectorLike
+from svmem.sound import Passage
 from svmem.sources import SourceLike, open_sources
 from svmem.sources.health import Health
 from svmem.sources.player import Player
+from svmem.sources.soundtrack import given_subtitles
 
 if TYPE_CHECKING:
     from svmem.asking import Answer, Hit
     from svmem.asking.timeline import When
 
-_BULK_BYTES = 32 << 20
+DEFAULT_HITS = 5
+_BULK_BYTES, _POLL_SECONDS = 32 << 20, 0.2
 
 
 class Memory:
-    """K frames of a stream and an archive of its distinct moments, chosen as they arrive.
+    """K frames of a stream and an archive of its distinct moments, chosen as they arrive, and what was said.
 
     One thread may add frames while others read, search, ask or save.
     """
@@ -105,6 +110,11 @@ class Memory:
         return list(self.contents.moments)
 
     @property
+    def transcript(self) -> list[Passage]:
+        """What was said, oldest first."""
+        return list(self.contents.transcript.passages)
+
+    @property
     def newest(self) -> Frame | None:
         """The last frame seen, whether or not it was kept."""
         return self.contents.newest
@@ -128,6 +138,9 @@ class Memory:
         until: float = math.inf,
         resume: bool = False,
         start: str | float | datetime | None = None,
+        subtitles: str | os.PathLike[str] | bool = True,
+        speech: bool | None = None,
+        speech_model: str | None = None,
         stop: threading.Event | None = None,
         on_frame: Callable[[Frame], None] | None = None,
     ) -> Self:
@@ -136,35 +149,55 @@ class Memory:
         It ends before `until` seconds on the memory's timeline, or soon after `stop` is set. With
         `resume`, a source that has been seen before goes on from where it stopped. `start` is the clock
         time at which a recording began.
+
+        `subtitles` is a file, or whether to look for any. Without them the sound is transcribed: a recording's
+        unless `speech` is false, and a live source's only if it is true.
         """
-        rate, sources = Settings.of(fps=self.settings.fps if fps is None else fps), open_sources(source)
+        wanted = Settings.of(fps=self.settings.fps if fps is None else fps, speech=speech, speech_model=speech_model)
+        sources, cues = open_sources(source), given_subtitles(subtitles)
+        if isinstance(cues, list) and (len(sources) > 1 or any(one.is_live and not one.realtime for one in sources)):
+            raise InputError("--subtitles is for one recording; for several, put NAME.srt beside each")
+        hearing = Hearing(self.contents, self.health, cues, listens_live=bool(speech))
         position, clock = self.contents.position, None if start is None else parse_clock(start)
-        player = Player(sources, position, rate.fps, until=until, resume=resume, health=self.health, start=clock)
+        player = Player(
+            sources,
+            position,
+            wanted.fps,
+            until=until,
+            resume=resume,
+            health=self.health,
+            on_open=hearing.on_open,
+            start=clock,
+        )
         if player.may_be_live:  # or the first seconds would be dropped while it loads
             self._encoder()
         bulk = not player.may_be_live and sum(one.length or 0 for one in sources) >= _BULK_BYTES
-        self.contents.change(rate)
+        self.contents.change(wanted)
 
         with activity("Watching") as update, ExitStack() as leaving:
             batches = read_ahead(
                 player.samples(), bool(self.settings.encoder or self.settings.archive), stop, self.health.drop
             )
             leaving.enter_context(closing(batches))
+            leaving.enter_context(hearing)
             leaving.callback(player.stop)
-            listeners: list[Listener] = [partial(self._report, update)]
+            listeners: list[Listener] = [self._note_lag, hearing.on_step, lambda _: update(self._progress(hearing))]
             listeners += [lambda step: on_frame(step.sample.frame)] if on_frame else []
             ingest(batches, self.contents, partial(self._encoder, bulk), listeners, stop)
+            while not ((stop and stop.is_set()) or hearing.wait(_POLL_SECONDS)):
+                update(self._progress(hearing))
         return self
 
     def index(self, stop: threading.Event | None = None) -> Self:
-        """Make the whole archive searchable now. A search or a question otherwise does what it needs of that."""
+        """Make it all searchable now. A search or a question otherwise does what it needs of that."""
+        index_speech(self.contents, self.transcript, stop)
         index(self.contents, self.archive, stop)
         return self
 
     def search(
-        self, text: str, limit: int = 5, since: "When | None" = None, until: "When | None" = None
+        self, text: str, limit: int = DEFAULT_HITS, since: "When | None" = None, until: "When | None" = None
     ) -> list["Hit"]:
-        """The moments that match by their pictures and the text in them, best first."""
+        """The moments that match by their pictures, the text in them or what was said, best first."""
         from svmem.asking import search  # a short cut to the layer above
 
         return search([self], text, limit, since, until)
@@ -181,7 +214,7 @@ class Memory:
         max_images: int | None = None,
         max_tokens: int = DEFAULT_MAX_TOKENS,
     ) -> "Answer":
-        """Answer from the frames that the question needs."""
+        """Answer from the frames and the passages that the question needs."""
         from svmem.asking import Question, answer, gather_evidence
 
         asked = Question(question, max_images, max_tokens, since, until, max_frames)
@@ -229,8 +262,11 @@ class Memory:
             return load_encoder(self.settings.encoder, self.device, bulk)
         return PixelEncoder() if self.settings.archive else None
 
-    def _report(self, update: Callable[[str], None], step: Step) -> None:
-        frame = step.sample.frame
+    def _note_lag(self, step: Step) -> None:
         self.health.lag = step.sample.age if step.sample.is_live else 0
+
+    def _progress(self, hearing: Hearing) -> str:
+        frame = self.newest
+        now = f"{format_moment(frame.time, frame.clock, 0)}, " if frame else ""
         dropped = f", {self.health.dropped:,} dropped" if self.health.dropped else ""
-        update(f"{format_moment(frame.time, frame.clock, 0)}, {self.seen:,} frames seen{dropped}")
+        return "; ".join(filter(None, [f"{now}{self.seen:,} frames seen{dropped}", hearing.progress]))

@@ -57,7 +57,7 @@ class Recorder:
         """Stop, and remove the folder."""
         self._stop()
         self._claim.close()
-        self._memory.contents.erase_archive()
+        self._memory.contents.erase_all_but_the_frames()
         if self._folder:
             store.erase(self._folder)
         self._folder = None

@@ -30,10 +30,11 @@ def reopen(
     try:
         loaded = store.load(folder)
     except DamagedMemory as error:
-        frames, archive, receipt = store.salvage(folder)
+        frames, archive, transcript, receipt = store.salvage(folder)
         if not 0 < len(frames) <= MAX_CAPACITY + 1:
             raise
         contents = _rebuilt(frames, archive, wanted, selector, device)
+        contents.transcript = transcript
         lost = "their clock times, the settings and how far each file was watched are lost"
         warnings.warn(
             f"{error}; going on with the {len(frames)} pictures there, but {lost}", StoreWarning, stacklevel=1
@@ -49,7 +50,9 @@ def reopen(
         raise StoreError(f"{folder / store.MANIFEST} is damaged: its state lacks {error}") from None
     loaded.warn()
     contents = Contents(reopened, _after_a_second_look(saved, saved.settings.changed_by(wanted, "horizon").horizon))
-    contents.change(wanted, "fade", "horizon", "archive")  # first, as a horizon that is lifted must delete nothing
+    contents.change(
+        wanted, "fade", "horizon", "archive", "speech", "speech_model"
+    )  # first, as a horizon that is lifted must delete nothing
     contents.expire()
     return contents, loaded.receipt
 

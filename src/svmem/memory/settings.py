@@ -11,6 +11,7 @@ from svmem.common.timecode import parse_time
 from svmem.errors import InputError, first_problem
 from svmem.limits import MAX_ARCHIVE
 from svmem.models.hub import canonical_name
+from svmem.models.speech import DEFAULT_SPEECH_MODEL
 from svmem.selectors.base import checked_capacity
 from svmem.sources import Sampling
 
@@ -32,6 +33,9 @@ class Settings(BaseModel, frozen=True):
     """None until a live frame comes, which turns it on."""
     horizon: float | None = None
     """In seconds. It may be given as `2h`, and is lifted by `none` or infinity."""
+    speech: bool = True
+    """Whether recordings are transcribed. A live source has to be told each time that it is watched."""
+    speech_model: str = DEFAULT_SPEECH_MODEL
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -74,6 +78,11 @@ class Settings(BaseModel, frozen=True):
     @classmethod
     def _encoder(cls, encoder: object) -> object:
         return os.fspath(encoder) if isinstance(encoder, os.PathLike) else encoder
+
+    @field_validator("speech_model", mode="before")
+    @classmethod
+    def _speech_model(cls, model: object) -> object:
+        return canonical_name(os.fspath(model)) if isinstance(model, str | os.PathLike) else model
 
     @field_validator("fps")
     @classmethod

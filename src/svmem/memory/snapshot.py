@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from svmem.frame import Frame
 from svmem.memory.archive import ArchiveState
 from svmem.memory.settings import Settings
+from svmem.memory.transcript import Transcript
 from svmem.models.encoder.reuse import Encoding
 from svmem.selectors.base import State
 from svmem.sources.position import Position
@@ -22,6 +23,7 @@ class Snapshot:
     """The selector's."""
     changes: int = 0
     archive: ArchiveState = field(default_factory=ArchiveState)
+    transcript: Transcript = field(default_factory=Transcript)
 
     @property
     def pictured(self) -> list[Frame]:

@@ -13,6 +13,12 @@ _PER_STREAM: list[tuple[type[CounterMetricFamily | GaugeMetricFamily], str, str,
     (CounterMetricFamily, "frames_seen", "Samples that the selector saw.", lambda stream: stream.memory.seen),
     (CounterMetricFamily, "frames_dropped", "Samples dropped to keep up.", lambda stream: stream.memory.health.dropped),
     (CounterMetricFamily, "outages", "Times that the source was lost.", lambda stream: stream.memory.health.outages),
+    (
+        CounterMetricFamily,
+        "speech_skipped_seconds",
+        "Live sound that went unheard.",
+        lambda stream: stream.memory.health.speech_skipped,
+    ),
     (GaugeMetricFamily, "frames_kept", "Frames in the memory.", lambda stream: len(stream.memory.frames)),
     (
         GaugeMetricFamily,

@@ -11,10 +11,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from svmem.asking import Question
-from svmem.asking.search import DEFAULT_HITS
+from svmem.asking.search import said_in
+from svmem.asking.timeline import Timeline
 from svmem.common.unicode import well_formed
 from svmem.frame import Frame, encode_jpeg
 from svmem.limits import MAX_ANSWER_TOKENS, MAX_SECONDS
+from svmem.memory.memory import DEFAULT_HITS
 from svmem.models.vlm import DEFAULT_MAX_TOKENS
 from svmem.server.asking import answer_for
 from svmem.server.refusal import Refusal
@@ -35,6 +37,13 @@ class FrameView(BaseModel):
     url: str | None
 
 
+class PassageView(BaseModel, from_attributes=True):
+    start: float
+    end: float
+    text: str
+    clock: float | None
+
+
 class StreamView(BaseModel):
     name: str
     source: str | None
@@ -48,6 +57,9 @@ class StreamView(BaseModel):
     horizon: float | None
     seen: int
     dropped: int
+    listening: bool
+    passages: int
+    speech_skipped: float
     frames: list[FrameView]
     newest: FrameView | None
 
@@ -66,11 +78,14 @@ class AnswerView(BaseModel):
     found: bool
     cut: bool
     frames: list[FrameView]
+    transcript: list[PassageView]
+    quote: PassageView | None
 
 
 class HitView(FrameView):
     text: str
     score: float
+    spoken: bool
 
 
 class SearchView(BaseModel):
@@ -98,7 +113,7 @@ def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRou
 
     @router.delete("/{name}", status_code=204)
     def delete_stream(name: str) -> None:
-        """Stop watching, and delete the memory with its stored frames."""
+        """Stop watching, and delete the memory with its frames and its transcript."""
         registry.delete(name)
 
     @router.get("/{name}/frames/{time}.jpg", response_class=Response)
@@ -130,14 +145,28 @@ def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRou
     def search_stream(
         name: str, text: str, since: str | None = None, until: str | None = None, limit: int = DEFAULT_HITS
     ) -> SearchView:
-        """The moments that match by their pictures and the text in them, best first. It needs no VideoLLM."""
+        """The moments that match by their pictures, their text or what was said, best first. It needs no VideoLLM."""
         hits = registry.search(name, text, limit, since, until)
         return SearchView(
             hits=[
-                HitView(time=hit.time, clock=hit.clock, url=_url(name, hit.frame), text=hit.text, score=hit.score)
+                HitView(
+                    time=hit.time,
+                    clock=hit.clock,
+                    url=_url(name, hit.frame),
+                    text=hit.text,
+                    score=hit.score,
+                    spoken=bool(hit.passage),
+                )
                 for hit in hits
             ]
         )
+
+    @router.get("/{name}/transcript")
+    def show_transcript(name: str, since: str | None = None, until: str | None = None) -> list[PassageView]:
+        """What was said, oldest first."""
+        snapshot = registry.get(name).memory.contents.snapshot()
+        passages = said_in(snapshot.transcript.passages, Timeline.of(snapshot).period(since, until))
+        return list(map(PassageView.model_validate, passages))
 
     @router.post("/{name}/ask")
     async def ask(name: str, body: QuestionBody, request: Request) -> AnswerView:
@@ -151,7 +180,10 @@ def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRou
             return FrameView(time=frame.time, clock=frame.clock, url=_thumbnail_url(frame) if body.thumbnails else url)
 
         frames = await run_in_threadpool(lambda: list(map(shown, answer.frames)))
-        return AnswerView(answer=answer.text, found=answer.found, cut=answer.cut, frames=frames)
+        said = {"transcript": answer.transcript, "quote": answer.quote}
+        return AnswerView.model_validate(
+            {"answer": answer.text, "found": answer.found, "cut": answer.cut, "frames": frames} | said
+        )
 
     @router.get("/{name}/events", response_class=StreamingResponse)
     def follow_stream(name: str) -> StreamingResponse:
@@ -187,6 +219,9 @@ def _view(stream: Stream) -> StreamView:
         horizon=memory.settings.horizon,
         seen=memory.seen,
         dropped=memory.health.dropped,
+        listening=memory.health.is_listening,
+        passages=memory.contents.transcript.length,
+        speech_skipped=round(memory.health.speech_skipped, 1),
         frames=[FrameView(time=kept.time, clock=kept.clock, url=_url(stream.name, kept)) for kept in memory.frames],
         newest=FrameView(time=newest.time, clock=newest.clock, url=f"{base}/newest.jpg") if newest else None,
     )

@@ -27,6 +27,7 @@ class StreamConfig(Settings, frozen=True, extra="forbid", hide_input_in_errors=T
     """None for a stream whose frames are pushed."""
     password_env: str | None = None
     trust_cert: Path | None = None
+    subtitles: bool | Path = True
     realtime: bool = False
     live: bool = False
     source_timeout: float = DEFAULT_TIMEOUT

@@ -10,10 +10,12 @@ from svmem.common.instant import Instant
 from svmem.errors import InputError, SelectorError, SvmemError, VideoWarning, described
 from svmem.frame import Frame, Picture
 from svmem.memory import Memory, Recorder, Settings, store
+from svmem.memory.hearing import LEAVING_SECONDS
 from svmem.service.config import StreamConfig
 from svmem.service.errors import Conflict, NoSuchStream
 from svmem.sources import Sampling, Source
 from svmem.sources.address import Address
+from svmem.sources.soundtrack import given_subtitles
 
 _QUIET_AFTER_SECONDS = 15
 
@@ -43,8 +45,9 @@ class Stream:
         if address:  # a missing file is an error now, whereas a camera may come up later
             options = config.model_dump(include={"live", "realtime", "trust_cert"})
             source = Source(address, timeout=config.source_timeout, wait=True, **options)
+            given_subtitles(config.subtitles)
             stream.address = address
-            stream._watcher = threading.Thread(target=stream._watch, args=(source,), name=name, daemon=True)
+            stream._watcher = threading.Thread(target=stream._watch, args=(source, config), name=name, daemon=True)
         stream._recorder = stream._resources.enter_context(Recorder(memory, folder))
         if stream._watcher:
             stream._watcher.start()
@@ -65,7 +68,8 @@ class Stream:
 
     @property
     def problem(self) -> str | None:
-        return self._failure or self.memory.health.problem or (self._recorder.problem if self._recorder else None)
+        health, of_saving = self.memory.health, self._recorder.problem if self._recorder else None
+        return self._failure or health.problem or of_saving or health.speech_problem
 
     @property
     def state(self) -> Condition:
@@ -126,9 +130,10 @@ class Stream:
         self._failure = None
         return kept
 
-    def _watch(self, source: Source) -> None:
+    def _watch(self, source: Source, config: StreamConfig) -> None:
+        hearing = {"subtitles": config.subtitles, **config.given("speech")}
         try:
-            self.memory.watch(source, fps=self._sampling.fps, resume=True, stop=self.closed)
+            self.memory.watch(source, fps=self._sampling.fps, resume=True, stop=self.closed, **hearing)
         except Exception as error:  # noqa: BLE001 (the other streams go on)
             self._fail(error)
 
@@ -142,3 +147,4 @@ class Stream:
             self.closed.set()
         if self._watcher:
             self._watcher.join(timeout=3)  # it may be stuck connecting, and then has no frame to add
+            self._watcher.join(LEAVING_SECONDS * self.memory.health.is_listening)

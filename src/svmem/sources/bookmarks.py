@@ -10,6 +10,7 @@ from svmem.common.timecode import format_clock
 from svmem.errors import InputError
 from svmem.sources.feed import Feed
 from svmem.sources.fingerprint import digest_part
+from svmem.sources.playing import Stretch
 from svmem.sources.source import Source
 
 _OPENING_LENGTH = 16 << 10
@@ -35,6 +36,8 @@ class Bookmark(BaseModel, frozen=True):
     intervals: NonNegativeInt = 0
     start: float | None = None
     """The clock time of a recording's first frame, if its user gave one."""
+    stretches: tuple[Stretch, ...] | None = None
+    """Where it lies on the timeline, for sound that is heard after its frames."""
     body: Body | None = None
     images: dict[str, str] | None = None
     """A folder's first image and the last few seen, as the digests of their names and contents. Others may go."""
@@ -46,6 +49,7 @@ class Reading:
     def __init__(self, source: Source, fps: float) -> None:
         self.watched = 0
         self.start: float | None = None
+        self.stretches: tuple[Stretch, ...] = ()
         self._source, self._fps = source, fps
         self._place: int | None = None
         self._bookmark: Bookmark | None = None
@@ -67,6 +71,7 @@ class Reading:
         if watched := {place: count for place, count in found.items() if count is not None}:
             self._place = max(watched, key=lambda place: unclaimed[place].length)
             self.watched, self.start = watched[self._place], unclaimed[self._place].start
+            self.stretches = unclaimed[self._place].stretches or ()
             if (earlier := unclaimed.pop(self._place).fps) != self._fps:
                 raise InputError(f"{self._source.name} was begun at {earlier:g} fps, and cannot go on at {self._fps:g}")
 
@@ -88,13 +93,18 @@ class Reading:
             raise InputError(f"{self._source.name} was begun {began}; to change that, watch it anew with --overwrite")
         self.start = clock
 
-    def marked(self, bookmarks: tuple[Bookmark, ...], interval: int) -> tuple[Bookmark, ...]:
+    def place_among(self, bookmarks: tuple[Bookmark, ...]) -> int | None:
+        """None for a source that could not be known again."""
+        return None if self._bookmark is None else len(bookmarks) if self._place is None else self._place
+
+    def marked(
+        self, bookmarks: tuple[Bookmark, ...], interval: int, stretches: tuple[Stretch, ...]
+    ) -> tuple[Bookmark, ...]:
         """The bookmarks, once this interval of the source has been seen."""
-        if self._bookmark is None:
+        if self._bookmark is None or (place := self.place_among(bookmarks)) is None:
             return bookmarks
-        self._place = place = len(bookmarks) if self._place is None else self._place
         seen = {"intervals": interval + 1, "images": self._images(interval), "start": self.start}
-        self._bookmark = self._bookmark.model_copy(update=seen)
+        self._place, self._bookmark = place, self._bookmark.model_copy(update=seen | {"stretches": stretches})
         return (*bookmarks[:place], self._bookmark, *bookmarks[place + 1 :])
 
     def _begins_as(self, bookmark: Bookmark) -> bool:

@@ -6,7 +6,7 @@ import hashlib
 import math
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -14,13 +14,14 @@ from typing import Any
 import av
 from av.format import Flags
 from av.packet import Packet
+from av.stream import Stream
 from av.video.stream import VideoStream
 
 from svmem.errors import InputError, VideoError, VideoWarning
 from svmem.frame import check_size
 from svmem.sources.demuxer import Demuxer
 from svmem.sources.pyav import exact
-from svmem.sources.tracks import decoder_of, main_track, video_tracks
+from svmem.sources.tracks import decoder_of, main_track, sound_track, subtitle_track, video_tracks
 
 # FFmpeg would draw these text files as the video of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
@@ -45,9 +46,12 @@ class Container:
         self._flags = Flags(self._input.format.flags)
         self._video_packets = 0
         self._is_cut = self.is_spent = False
+        self.tapped: tuple[Stream, Callable[[Packet[Any]], None]] | None = None
+        """Another track, and who gets its packets on the way."""
         try:
             self.stream = self._main_stream(count=live is False)
             self.codec = decoder_of(self.stream)
+            self.sound, self.subtitles = sound_track(self._input), subtitle_track(self._input)
             self.time_base = exact(self.stream.time_base or Fraction(1, av.time_base))
             self._was_judged = live is None
             self.is_live = not self._outruns_real_time() if live is None else live
@@ -104,6 +108,11 @@ class Container:
             return _LONGEST_PAUSE_AT_A_SPLICE_SECONDS
         return _LONGEST_DROPOUT_SECONDS
 
+    @property
+    def start_seconds(self) -> float:
+        """The earliest stamp of any track."""
+        return (self._input.start_time or 0) / av.time_base
+
     def first_offset(self) -> int | None:
         first = next(self._demuxer.preview([self.stream]), None)
         return first.pos if first is not None and first.pos is not None and first.pos >= 0 else None
@@ -121,7 +130,10 @@ class Container:
         """The video's packets, up to the end or to damage that the demuxer cannot pass."""
         stamps_on_arrival = self.is_live and not self._has_stamps
         wears_out = self.is_live and self._demuxer.address.is_remote and "mp4" in self._input.format.name
-        for arrival, packet in self._demuxer.packets(self.stream):
+        for arrival, packet in self._demuxer.packets(self.stream, self.tapped[0] if self.tapped else None):
+            if self.tapped and packet.stream_index != self.stream.index:
+                self.tapped[1](packet)
+                continue
             if wears_out and packet.is_keyframe and self._video_packets >= _MOST_LIVE_MP4_PACKETS:
                 self.is_spent = True
                 return

@@ -45,13 +45,18 @@ class Decoder:
         self._codec.thread_type = ThreadType.SLICE if relay else ThreadType.AUTO
         self._codec.options = {"max_pixels": str(MAX_SOURCE_PIXELS)}
         self._bitstream = Bitstream(self._codec)
-        self._stamps = Restamper(container.packets(), self._time_base, container.frame_rate, container.longest_pause)
-        self._packets = relay(self._stamps) if relay else self._stamps
+        self.stamps = Restamper(container.packets(), self._time_base, container.frame_rate, container.longest_pause)
+        self.packets = relay(self.stamps) if relay else iter(self.stamps)
         self._origin: int | None = None
         self._next_interval = sampling.first_interval
         self._careful_packets = 0
         self._shown_out_of_order = False
         self._awaited: deque[int] = deque()
+
+    @property
+    def origin(self) -> float | None:
+        """The first frame's stamp in seconds, once that is out."""
+        return None if self._origin is None else float(self._origin * self._time_base)
 
     def __iter__(self) -> Iterator[tuple[Fraction, VideoFrame]]:
         # Frames always leave a decoder in the right order, even if they carry each other's stamps.
@@ -81,7 +86,7 @@ class Decoder:
     @property
     def _stamps_are_sound(self) -> bool:
         """Stamps are reordered when, and only when, the codec reorders frames."""
-        return not self._shown_out_of_order and self._stamps.saw_reordering == (self._codec.reorder_depth > 0)
+        return not self._shown_out_of_order and self.stamps.saw_reordering == (self._codec.reorder_depth > 0)
 
     @property
     def _may_skip(self) -> bool:
@@ -89,14 +94,14 @@ class Decoder:
             self._origin is not None
             and self._careful_packets <= 0
             and self._stamps_are_sound
-            and not (self._stamps.saw_missing and self._codec.reorder_depth)
+            and not (self.stamps.saw_missing and self._codec.reorder_depth)
             and self._codec.field_order in _PROGRESSIVE_OR_UNKNOWN  # a frame's fields may be two packets
         )
 
     def _decode_needed(self) -> Iterator[VideoFrame]:
         held: list[tuple[Packet[Any], bool]] = []
         held_bytes = 0
-        for run in _reordering_runs(self._packets):
+        for run in _reordering_runs(self.packets):
             may_skip = self._may_skip
             wanted = self._wanted_stamps(run) if may_skip else set()
             # Frames shown before their keyframe may refer to the GOP before it.

@@ -84,7 +84,7 @@ class Demuxer:
 
     @property
     def first_arrival(self) -> float | None:
-        return self._previewed[0][0] if self._previewed else None
+        return next((arrival for arrival, packet in self._previewed if packet.stream.type == "video"), None)
 
     @property
     def has_gaps(self) -> bool:
@@ -105,21 +105,24 @@ class Demuxer:
         indices = {track.index for track in tracks}
         yield from [packet for _, packet in self._previewed if packet.stream_index in indices]
         held = sum(packet.size for _, packet in self._previewed)
-        for arrival, packet in self._arrivals(indices):
+        spoken = {track.index for track in (*self.input.streams.audio, *self.input.streams.subtitles)}
+        for arrival, packet in self._arrivals(indices, spoken):
             self._previewed.append((arrival, packet))
-            yield packet
+            if packet.stream_index in indices:
+                yield packet
             if (held := held + packet.size) > _MOST_PREVIEWED_BYTES:
                 return
 
-    def packets(self, track: Stream) -> Iterator[tuple[float, Packet[Any]]]:
+    def packets(self, track: Stream, beside: Stream | None) -> Iterator[tuple[float, Packet[Any]]]:
         """Each with the time of its arrival, on the monotonic clock."""
+        others = {beside.index} if beside else set()
         while self._previewed:
-            if (previewed := self._previewed.popleft())[1].stream_index == track.index:
+            if (previewed := self._previewed.popleft())[1].stream_index in {track.index, *others}:
                 yield previewed
-        yield from self._arrivals({track.index})
+        yield from self._arrivals({track.index}, others)
         self.is_exhausted = True
 
-    def _arrivals(self, indices: set[int]) -> Iterator[tuple[float, Packet[Any]]]:
+    def _arrivals(self, indices: set[int], others: set[int]) -> Iterator[tuple[float, Packet[Any]]]:
         waiting_since = time.monotonic()
         try:
             for packet in () if self.is_broken else self._demuxed:
@@ -128,6 +131,9 @@ class Demuxer:
                     waiting_since = time.monotonic()
                 elif self._has_timed_out(waiting_since):  # the sound may go on, but not the picture
                     break
+                elif packet is not None and packet.stream_index in others:
+                    yield (arrival := time.monotonic()), packet
+                    waiting_since += time.monotonic() - arrival
         except av.FFmpegError as error:
             self.is_broken = True
             self.failure = self._explain(error, waiting_since) if self._timeout else None

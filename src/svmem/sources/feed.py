@@ -1,11 +1,12 @@
 """A source once it is open, whatever reads it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
 from svmem.frame import Picture
+from svmem.sound import Passage, Sound
 from svmem.sources.sampling import Sampling
 
 Samples = Generator[tuple[Fraction, Picture], None, None]
@@ -32,7 +33,21 @@ class Opening:
     """Whether it states their number, and so is closed already."""
 
 
+@dataclass(frozen=True)
+class Listening:
+    """Who gets a feed's sound, or else its subtitles. Times are from the first frame."""
+
+    to_sound: bool
+    since: float
+    """What comes before may be left out."""
+    take: Callable[[Sound | Passage], None]
+
+
 class Feed(ABC):
+    has_sound = has_subtitles = False
+    stated_seconds = 0.0
+    listening: Listening | None = None
+    """Set it before the samples."""
     is_live = False
     first_arrival: float | None = None
     """When a live feed's first frame came, on the monotonic clock, if that was before it was asked for."""
@@ -47,6 +62,10 @@ class Feed(ABC):
     def digest(self) -> str | None:
         """What identifies a recording that cannot be read twice, if anything does. Ask before the samples."""
         return None
+
+    def skim(self) -> Iterator[float]:
+        """Read on for the listener's sake alone. Each step gives the seconds that come before the first picture."""
+        return iter(())
 
     @abstractmethod
     def samples(self, sampling: Sampling, pacing: Pacing | None = None) -> Samples:

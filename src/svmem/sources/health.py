@@ -16,6 +16,16 @@ class Health:
     outages: int = 0
     lag: float = 0.0
     """Seconds from the last live frame's arrival to the decision on it."""
+    is_listening: bool = False
+    """Whether a source's sound is being transcribed."""
+    speech_skipped: float = 0.0
+    """Seconds of live sound that went unheard."""
+    speech_problem: str | None = None
+    has_unheard: bool = False
+    """Whether that problem has left part of a recording for a later run."""
+
+    def skip_speech(self, seconds: float) -> None:
+        self.speech_skipped += seconds
 
     def drop(self, samples: int) -> None:
         self.dropped += samples

@@ -10,6 +10,7 @@ _SUFFIXES = """
     264 265 3g2 3gp asf av1 avi dav divx dv f4v flv h264 h265 hevc insv ivf m2t m2ts m2v m3u8 m4v mjpeg mjpg mkv mod mov
     mp4 mpeg mpg mts mxf nut ogv qt rm rmvb ts vob webm wmv y4m
 """
+VIDEO_SUFFIXES = frozenset(_SUFFIXES.split())
 
 
 def list_videos(folder: Path, leaving_out: Path) -> tuple[list[Path], list[Path]]:
@@ -34,6 +35,6 @@ def list_videos(folder: Path, leaving_out: Path) -> tuple[list[Path], list[Path]
 
     playlists = (path for path in files if path.suffix.lower() == ".m3u8" and os.access(path, os.R_OK))
     segments = {os.path.normpath(segment) for path in playlists for segment in playlist_segments(path)}
-    suffixes, files = _SUFFIXES.split(), sorted(path for path in files if os.path.normpath(path) not in segments)
-    videos = [path for path in files if path.suffix[1:].lower() in suffixes]
+    files = sorted(path for path in files if os.path.normpath(path) not in segments)
+    videos = [path for path in files if path.suffix[1:].lower() in VIDEO_SUFFIXES]
     return videos, sorted(set(files) - set(videos))

@@ -5,9 +5,10 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from fractions import Fraction
 
 from svmem.common.instant import Instant, steady_seconds
 from svmem.errors import InputError, VideoError
@@ -15,16 +16,20 @@ from svmem.frame import Frame
 from svmem.sources.bookmarks import Reading
 from svmem.sources.feed import Feed, Pacing
 from svmem.sources.health import Health
+from svmem.sources.playing import Playing, Stretch
 from svmem.sources.position import Position, Sample
 from svmem.sources.sampling import Sampling
+from svmem.sources.soundtrack import Soundtrack
 from svmem.sources.source import Source
 
 # A frame may come this much later than its own stamps say, as HLS comes a segment at a time.
 _LONGEST_DELAY_SECONDS = 15.0
 
 
-_Timed = Generator[tuple[int, Frame, Instant | None], None, None]
-"""Frames on the memory's timeline, each behind the number of its interval in the source."""
+_Timed = Generator[tuple[Fraction, Frame, Instant | None], None, None]
+"""Frames on the memory's timeline, each behind its time in the source."""
+
+OnOpen = Callable[[Source, Feed, Playing], Soundtrack | None]
 
 
 class _Spent(Exception):
@@ -46,13 +51,14 @@ class Player:
         until: float,
         resume: bool,
         health: Health,
+        on_open: OnOpen,
         start: float | None = None,
     ) -> None:
         self.may_be_live = any(source.is_live or source.waits for source in sources)
         if self.may_be_live and len(sources) > 1:
             raise InputError("a live source is watched on its own; `svmem serve` holds several")
         self._sources, self._position, self._until, self._health = sources, position, until, health
-        self._sampling = Sampling(fps)
+        self._sampling, self._on_open = Sampling(fps), on_open
         self._readings = [Reading(source, fps) for source in sources]
         self._unclaimed = dict(enumerate(position.bookmarks)) if resume else {}
         for reading in self._readings:
@@ -62,7 +68,7 @@ class Player:
         if start is not None:
             self._readings[0].start_at(start)
         self._following_start = start
-        self._stopped = threading.Event()
+        self._stopped, self._has_reached_until = threading.Event(), False
 
     def stop(self) -> None:
         """From any thread."""
@@ -72,10 +78,12 @@ class Player:
         for source, reading in zip(self._sources, self._readings, strict=True):
             with closing(self._through_outages(source, reading)) as samples:
                 for sample in samples:
-                    if sample.frame.time >= self._until or self._stopped.is_set():
+                    if self._stopped.is_set():
                         return
                     self._position = sample.position
                     yield sample
+            if self._has_reached_until or self._stopped.is_set():
+                return
 
     def _through_outages(self, source: Source, reading: Reading) -> Generator[Sample, None, None]:
         """A source that fails before its first frame is an error, unless it waits. A camera is then tried for ever."""
@@ -106,29 +114,52 @@ class Player:
         with source.opened() as feed:
             reading.begin(feed, self._unclaimed)
             sampling = replace(self._sampling, first_interval=reading.watched)
-            timed = self._live(source, feed, sampling) if source.is_live else self._recorded(feed, sampling, reading)
-            with closing(timed):
-                for interval, frame, taken in timed:
-                    yield Sample(frame, Position(frame.time, taken, reading.marked(self._position.bookmarks, interval)))
+            if reading.start is None and not (reading.watched or source.is_live):
+                reading.start = self._following_start
+            place = reading.place_among(self._position.bookmarks)
+            playing = Playing(place, reading.stretches, float(sampling.start), reading.start)
+            # A recording begins on the interval that follows the last sample.
+            start = (self._next_interval() - sampling.first_interval) / sampling.rate
+            playing.until = self._until - float(start)
+            timed = (
+                self._live(source, feed, sampling) if source.is_live else self._recorded(feed, sampling, reading, start)
+            )
+            soundtrack = self._on_open(source, feed, playing)
+            try:
+                with closing(timed):
+                    yield from self._samples_of(timed, playing, reading)
+                playing.has_ended = True
+            except VideoError:
+                playing.has_ended = True
+                raise
+            finally:
+                if soundtrack:
+                    soundtrack.end()
+        if self._has_reached_until:
+            return
         if feed.is_spent:
             raise _Spent
         if source.is_live and source.address.is_remote and not (source.realtime or feed.is_complete):
             raise VideoError(f"{source.name} ended the stream")
 
-    def _recorded(self, feed: Feed, sampling: Sampling, reading: Reading) -> _Timed:
-        """It begins on the interval that follows the last sample."""
-        start = (self._next_interval() - sampling.first_interval) / sampling.rate
-        if reading.start is None and not reading.watched:
-            reading.start = self._following_start
+    def _samples_of(self, timed: _Timed, playing: Playing, reading: Reading) -> Iterator[Sample]:
+        for local_time, frame, taken in timed:
+            interval, offset = self._sampling.interval(local_time), frame.time - float(local_time)
+            playing.until, self._has_reached_until = self._until - offset, frame.time >= self._until
+            if self._has_reached_until:
+                return
+            end, clock = float((interval + 1) / self._sampling.rate), frame.clock and frame.clock - float(local_time)
+            playing.play(Stretch(playing.played, round(offset, 6)), end, clock)
+            bookmarks = reading.marked(self._position.bookmarks, interval, playing.stretches)
+            yield Sample(frame, Position(frame.time, taken, bookmarks), playing, end)
+
+    def _recorded(self, feed: Feed, sampling: Sampling, reading: Reading, start: Fraction) -> _Timed:
         interval = reading.watched - 1
         with closing(feed.samples(sampling)) as samples:
             for local_time, picture in samples:
                 clock = None if reading.start is None else reading.start + float(local_time)
-                yield (
-                    (interval := sampling.interval(local_time)),
-                    Frame(float(start + local_time), picture, clock),
-                    None,
-                )
+                interval = sampling.interval(local_time)
+                yield local_time, Frame(float(start + local_time), picture, clock), None
         self._following_start = None if reading.start is None else reading.start + (interval + 1) / sampling.fps
 
     def _live(self, source: Source, feed: Feed, sampling: Sampling) -> _Timed:
@@ -145,7 +176,7 @@ class Player:
                 if (lost := now - seconds - offset) > _LONGEST_DELAY_SECONDS + backlog:
                     start, offset = start + round(lost * sampling.fps) / sampling.fps, now - seconds
                 taken = Instant.ago(steady_seconds() - (offset + seconds))
-                yield sampling.interval(local_time), Frame(start + seconds, picture, taken.clock), taken
+                yield local_time, Frame(start + seconds, picture, taken.clock), taken
 
     def _next_interval(self) -> int:
         return 0 if self._position.time is None else self._sampling.interval(float(self._position.time)) + 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from svmem.common.instant import Instant
 from svmem.frame import Frame, Pixels, thumbnail
 from svmem.sources.bookmarks import Bookmark
+from svmem.sources.playing import Playing
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Sample:
     frame: Frame
     position: Position
     """Once this frame has been seen."""
+    playing: Playing | None = None
+    played: float = 0.0
+    """The source's own second up to which it stands."""
     _made: float = field(default_factory=time.monotonic)
     _thumbnail: Pixels | None = None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from fractions import Fraction
 
@@ -17,6 +17,7 @@ from svmem.sources.feed import Feed, Opening, Pacing, Samples
 from svmem.sources.picture import Geometry
 from svmem.sources.relay import Relay
 from svmem.sources.sampling import Sampling
+from svmem.sources.tap import Tap
 
 
 class Sampler(Feed):
@@ -25,6 +26,8 @@ class Sampler(Feed):
         self._container = Container(demuxer, live)
         self.is_live = self._container.is_live
         self.first_arrival = demuxer.first_arrival if self.is_live else None
+        self.stated_seconds = demuxer.stated_seconds
+        self.has_sound, self.has_subtitles = self._container.sound is not None, self._container.subtitles is not None
 
     def opening(self) -> Opening:
         return Opening(self._container.first_offset(), bool(self._container.stream.frames))
@@ -36,9 +39,11 @@ class Sampler(Feed):
         container = self._container
         with ExitStack() as stack:
             relay = Relay(container.time_base, pacing, float(sampling.start)) if pacing else None
+            decoder = Decoder(container, sampling, relay)
+            if tap := self._tap(decoder):
+                stack.callback(tap.finish)
             if relay:
                 stack.callback(relay.close)
-            decoder = Decoder(container, sampling, relay)
             last_time = yield from self._first_of_each_interval(decoder, sampling)
 
         if last_time is None or (self.is_live and container.failure):
@@ -49,8 +54,26 @@ class Sampler(Feed):
         elif not self.is_live and (decoder.damaged or container.has_gaps):
             _warn(f"{container.name} has damaged frames; kept what could be read")
 
+    def skim(self) -> Iterator[float]:
+        decoder = Decoder(self._container, Sampling())
+        tap, frames = self._tap(decoder), iter(decoder)
+        next(frames, None)
+        lead = max(0, (decoder.origin or 0) - self._container.start_seconds)
+        yield lead
+        yield from (lead for _ in decoder.packets)
+        if tap:
+            tap.finish()
+        yield lead
+
     def close(self) -> None:
         self._container.close()
+
+    def _tap(self, decoder: Decoder) -> Tap | None:
+        container, listening = self._container, self.listening
+        if not listening or (track := container.sound if listening.to_sound else container.subtitles) is None:
+            return None
+        container.tapped = track, (tap := Tap(track, decoder, listening))
+        return tap
 
     def _first_of_each_interval(
         self, decoder: Decoder, sampling: Sampling

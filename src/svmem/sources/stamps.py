@@ -33,9 +33,19 @@ class Restamper:
         self._step = max(1, round(1 / (frame_rate * time_base)))
         self._slack = math.ceil(_SLACK_SECONDS / time_base)
         self._longest_pause = longest_pause / time_base
+        self._seconds_per_tick, self.longest_pause_seconds = float(time_base), longest_pause
         self._offset = 0
         self._newest: int | None = None
         self._second_newest = 0
+
+    @property
+    def offset_seconds(self) -> float:
+        """What is added to the stamps, since the last jump."""
+        return self._offset * self._seconds_per_tick
+
+    @property
+    def newest_seconds(self) -> float:
+        return (self._newest or 0) * self._seconds_per_tick
 
     def __iter__(self) -> Iterator[Packet[Any]]:
         previous_stamp = None

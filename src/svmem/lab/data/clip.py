@@ -32,8 +32,8 @@ class Clip:
     def __init__(self, path: Path, cache: Cache) -> None:
         self.path = path
         self.cache = cache
-        self._source = Source(path.absolute())
-        if self._source.length is None:
+        self.source = Source(path.absolute())
+        if self.source.length is None:
             raise VideoError(f"{path} is a pipe or a device, which cannot be read twice")
 
     def __str__(self) -> str:
@@ -42,7 +42,7 @@ class Clip:
     @cached_property
     def key(self) -> list[object]:
         """The content, and how it is sampled and decoded."""
-        return [self._source.digest(), "1 fps", _DECODING_VERSION, av.ffmpeg_version_info]
+        return [self.source.digest(), "1 fps", _DECODING_VERSION, av.ffmpeg_version_info]
 
     @cached_property
     def seconds(self) -> list[int]:
@@ -56,10 +56,10 @@ class Clip:
     def frames(self, seconds: Collection[int] | None = None) -> Iterator[Frame]:
         """Decode the given seconds, or all."""
         if seconds is None:
-            yield from (Frame(int(time), picture) for time, picture in self._source.samples(Sampling()))
+            yield from (Frame(int(time), picture) for time, picture in self.source.samples(Sampling()))
         elif seconds:
             last = max(seconds)
-            for time, picture in self._source.samples(Sampling(first_interval=min(seconds))):
+            for time, picture in self.source.samples(Sampling(first_interval=min(seconds))):
                 if int(time) in seconds:
                     yield Frame(int(time), picture)
                 if time >= last:

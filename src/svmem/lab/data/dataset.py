@@ -46,7 +46,9 @@ class Dataset:
                 with problems.at(question.place):
                     self.questions.setdefault(self._clip(question.videos), []).append(question)
         timed = [
-            clip for clip, asked in self.questions.items() if any(q.evidence or q.ask_at is not None for q in asked)
+            clip
+            for clip, asked in self.questions.items()
+            if any(q.evidence or q.spoken or q.ask_at is not None for q in asked)
         ]
         for asked in self.questions.values():
             track = track_of(asked)
@@ -72,7 +74,10 @@ class Dataset:
                 self.name_of(clip),
                 track_of(questions) or "single",
                 [clip],
-                [Ask(question.ask_at or clip.length, question, clip, question.evidence) for question in questions],
+                [
+                    Ask(question.ask_at or clip.length, question, clip, question.evidence, question.spoken)
+                    for question in questions
+                ],
             )
             for clip, questions in self.questions.items()
         ]
@@ -135,7 +140,7 @@ class Dataset:
 def _check_times(question: LabelledQuestion, clip: Clip) -> None:
     if question.ask_at is not None:
         _check_ask_time(question.ask_at, clip.length)
-    for group in question.evidence:
+    for group in question.evidence + question.spoken:
         if (begins := min(first for first, _ in group)) >= (question.ask_at or clip.length):
             end = f"it is asked at {question.ask_at:g} s" if question.ask_at else f"the video ends at {clip.length} s"
             raise InputError(f"the evidence begins at {begins} s, but {end}")

@@ -9,6 +9,8 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from svmem.common.timecode import parse_time
 from svmem.errors import InputError
 from svmem.lab.data.question import Evidence
@@ -28,6 +30,13 @@ def as_seconds(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
         raise InputError(f"{value!r} is not a time in seconds")
     return float(value)
+
+
+def as_truth(value: Any) -> bool:
+    try:
+        return TypeAdapter(bool).validate_python(as_text(value))
+    except ValidationError:
+        raise InputError(f"expected true or false, not {value!r}") from None
 
 
 def as_list(value: Any) -> list[Any]:

@@ -16,12 +16,24 @@ from svmem.common.text_files import read_text
 from svmem.errors import DataWarning, InputError
 from svmem.lab.data import fields
 from svmem.lab.data.problems import Problems
-from svmem.lab.data.question import CHOICE_PROMPT, LabelledQuestion
+from svmem.lab.data.question import CHOICE_PROMPT, LabelledQuestion, PublishedSubtitles
 from svmem.lab.data.rows import Row, read_rows
 
 Reader = Callable[[Row], Iterator[LabelledQuestion]]
 
-_OWN_FIELDS = {"id", "video", "question", "answer", "options", "ask_at", "ask_time", "evidence", "kind", "track"}
+_OWN_FIELDS = {
+    "id",
+    "video",
+    "question",
+    "answer",
+    "options",
+    "ask_at",
+    "ask_time",
+    "evidence",
+    "kind",
+    "track",
+    "paraphrase",
+}
 _OPTION_COLUMN = re.compile(r"(?:option_?)?([a-z])|option_?(\d+)")
 _VIDEO_MME_PROMPT = (
     "Select the best answer to the following multiple-choice question based on the video. Respond with only "
@@ -88,10 +100,10 @@ def _own(row: Row) -> Iterator[LabelledQuestion]:
     answer = fields.as_text(row["answer"])
     ask_at = row.get("ask_at", row.get("ask_time"))
     evidence = fields.as_evidence(row.get("evidence", []))
-    common = {
+    common: dict[str, Any] = {
         "ask_at": None if ask_at is None else fields.as_seconds(ask_at),
-        # No frame holds what was said.
-        "evidence": () if fields.as_text(row.get("kind", "any")).casefold() == "speech" else evidence,
+        "spoken" if fields.as_text(row.get("kind", "any")).casefold() == "speech" else "evidence": evidence,
+        "is_paraphrase": None if row.get("paraphrase") is None else fields.as_truth(row["paraphrase"]),
         "track": fields.as_text(row["track"]).casefold() if row.get("track") is not None else None,
     }
     name, video = row.get("id", row.number), (fields.as_text(row["video"]),)
@@ -104,7 +116,15 @@ def _video_mme(row: Row) -> Iterator[LabelledQuestion]:
     right = fields.option_by_letter(fields.as_text(row["answer"]), options)
     videos = _candidates("data", *(f"{row['videoid']}.{suffix}" for suffix in ("mp4", "MP4", "mkv")))
     yield _question(
-        row, row["question_id"], videos, row["question"], right, options, "duration", template=_VIDEO_MME_PROMPT
+        row,
+        row["question_id"],
+        videos,
+        row["question"],
+        right,
+        options,
+        "duration",
+        template=_VIDEO_MME_PROMPT,
+        subtitles=PublishedSubtitles(f"subtitle/{row['videoid']}.srt"),
     )
 
 
@@ -114,8 +134,18 @@ def _long_video_bench(row: Row) -> Iterator[LabelledQuestion]:
     options = tuple(map(fields.as_text, fields.as_list(listed)))
     right = fields.option_by_number(row["correct_choice"], options)
     videos = _candidates("videos", row["video_path"])
+    start = fields.as_seconds(row.get("starting_timestamp_for_subtitles", 0))
+    subtitles = PublishedSubtitles(f"subtitles/{row['subtitle_path']}", start) if row.get("subtitle_path") else None
     yield _question(
-        row, row["id"], videos, row["question"], right, options, "duration_group", template=CHOICE_PROMPT + "\n"
+        row,
+        row["id"],
+        videos,
+        row["question"],
+        right,
+        options,
+        "duration_group",
+        template=CHOICE_PROMPT + "\n",
+        subtitles=subtitles,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
+from typing import NamedTuple
 
 from svmem.asking import Question
 from svmem.asking.answering import with_briefing
@@ -13,6 +14,14 @@ Evidence = tuple[tuple[Span, ...], ...]
 """Groups of inclusive spans of seconds. A memory holds it if it has a frame from every group."""
 
 CHOICE_PROMPT = "{question}\n{options}\nAnswer with the option's letter from the given choices directly."
+
+
+class PublishedSubtitles(NamedTuple):
+    """Where a benchmark keeps a video's, under its root."""
+
+    path: str
+    start: float = 0
+    """Their time at the video's beginning."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +37,15 @@ class LabelledQuestion:
     ask_at: float | None = None
     """The memory has seen what came before this time. None is the end of the video."""
     evidence: Evidence = ()
+    spoken: Evidence = ()
+    """In place of `evidence`, for what was only said. It takes a passage that overlaps a span of every group."""
+    is_paraphrase: bool | None = None
     kind: str | None = None
     track: str | None = None
     """The sort of video that it is on. Such a video is a stream by itself, and is reported with its like."""
     template: str | None = None
     """A benchmark's own wording around `{question}` and `{options}`."""
+    subtitles: PublishedSubtitles | None = None
     briefing: str = ""
 
     def __post_init__(self) -> None:

@@ -13,6 +13,7 @@ from svmem.lab.data.clip import Clip
 from svmem.lab.data.question import Evidence, LabelledQuestion
 from svmem.models.encoder import Encoder
 from svmem.models.observation import Observation
+from svmem.sound import Passage
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ class Ask:
     clip: Clip
     evidence: Evidence
     """In seconds of the stream."""
+    spoken: Evidence = ()
+
+    def is_said_in(self, passages: Sequence[Passage]) -> bool:
+        return all(
+            any(one.start < max(last, first + 1) and one.end > first for first, last in group for one in passages)
+            for group in self.spoken
+        )
 
     def is_held_by(self, times: Iterable[float]) -> bool:
         kept = list(times)
@@ -84,15 +92,16 @@ class Scenario:
     def asks_at(self, time: float, clip: Clip, questions: Iterable[LabelledQuestion]) -> list[Ask]:
         """The clip's questions that can be answered by then: their evidence has begun, or else the clip is over."""
         starts = [start for start, played in zip(self.starts, self.clips, strict=True) if played is clip]
+
+        def placed(groups: Evidence) -> Evidence:
+            return tuple(
+                tuple((start + first, start + min(last, clip.length - 1)) for start in starts for first, last in group)
+                for group in groups
+            )
+
         asks = []
         for question in questions:
             beginnings = [min(first for first, _ in group) + 1 for group in question.evidence]
             if starts[0] + (question.ask_at or max(beginnings, default=clip.length)) <= time:
-                evidence = tuple(
-                    tuple(
-                        (start + first, start + min(last, clip.length - 1)) for start in starts for first, last in group
-                    )
-                    for group in question.evidence
-                )
-                asks.append(Ask(time, question, clip, evidence))
+                asks.append(Ask(time, question, clip, placed(question.evidence), placed(question.spoken)))
         return asks

@@ -8,25 +8,36 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from svmem.asking import Evidence, Question
-from svmem.asking.evidence import choose_evidence
+from svmem.asking.evidence import choose_evidence, spoken_of
+from svmem.asking.scope import Scope
+from svmem.asking.timeline import ALWAYS, Timeline
 from svmem.frame import Box, Frame
 from svmem.lab.data.scenario import Ask, Scenario
 from svmem.memory import Settings
 from svmem.memory.archive import Archive, ArchivedPicture, ArchiveState, Moment
-from svmem.memory.indexing import may_hold_text
+from svmem.memory.indexing import index_speech, may_hold_text
 from svmem.memory.snapshot import Snapshot
+from svmem.memory.transcript import Transcript
 from svmem.models.hub import REVISIONS
 from svmem.models.matching.description import DESCRIPTION_VERSION, Description
 from svmem.models.matching.image_text import IMAGE_TEXT_MODEL
 from svmem.models.matching.ocr import TextReader
 from svmem.models.matching.sentences import SENTENCE_MODEL
 from svmem.models.observation import Observation
+from svmem.sound import Passage
 from svmem.sources.position import Position
 
 
 class ArchiveReplay:
-    def __init__(self, scenario: Scenario, observations: Sequence[Observation], size: int, encoder: str) -> None:
-        self._scenario, self._encoder = scenario, encoder
+    def __init__(
+        self,
+        scenario: Scenario,
+        observations: Sequence[Observation],
+        size: int,
+        encoder: str,
+        passages: Sequence[Passage] = (),
+    ) -> None:
+        self._scenario, self._encoder, self.passages = scenario, encoder, passages
         self.states: dict[float, ArchiveState] = {}
         """At each time of asking, when it has seen only what came before."""
         archive, times, seen = Archive(size), [observation.time for observation in observations], 0
@@ -40,14 +51,30 @@ class ArchiveReplay:
         state = self.states[ask.time]
         frames, last = [Frame(time, no_picture()) for time in kept], state.last_time or 0
         newest = frames[-1] if last in kept else Frame(last, no_picture())
-        snapshot = replace(Snapshot(Settings(), Position(last), frames, newest), archive=state)
+        snapshot = replace(
+            Snapshot(Settings(), Position(last), frames, newest),
+            archive=state,
+            transcript=transcript_at(ask, self.passages),
+        )
         return choose_evidence(Question(ask.question.text, max_frames=most), snapshot, self.describe)
 
-    def describe(self, moments: Sequence[Moment]) -> None:
+    def describe(self, moments: Sequence[Moment], passages: Sequence[Passage] = ()) -> None:
         """If one is wanted, all that the stream ever archives are described, in one pass over each clip."""
+        index_speech(None, passages)
         if any(moment.picture.description is None for moment in moments):
             every = {moment.time: moment for state in self.states.values() for moment in state.moments}
             describe_from_clips(self._scenario, every, self._encoder)
+
+
+def transcript_at(ask: Ask, passages: Sequence[Passage]) -> Transcript:
+    return Transcript().with_more([passage for passage in passages if passage.end <= ask.time])
+
+
+def passages_for(ask: Ask, passages: Sequence[Passage]) -> Sequence[Passage]:
+    """Beside frames that some selector has chosen."""
+    snapshot = Snapshot(Settings(), Position(ask.time), transcript=transcript_at(ask, passages))
+    scope = Scope(snapshot, Timeline.of(snapshot), ALWAYS, ALWAYS)
+    return spoken_of(ask.question.text, scope, lambda _, some: index_speech(None, some)).passages
 
 
 def describe_from_clips(scenario: Scenario, moments: Mapping[float, Moment], encoder: str) -> None:

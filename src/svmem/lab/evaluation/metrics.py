@@ -80,6 +80,7 @@ def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Resul
                 paired = differences(ours, outcomes(cells[track, capacity, BASELINE], metric))
                 lead = estimate(paired) if paired else (None, None)
                 result[f"{metric}_lead"], result[f"{metric}_lead_interval"] = lead
+        result |= _of_speech(cell)
         if name == ARCHIVE:
             result |= _of_the_archive(cell)
         for split in ("kind", "novelty"):
@@ -94,16 +95,25 @@ def summarise(records: Sequence[Record], selectors: Sequence[str]) -> list[Resul
 
 def _of_the_archive(records: Sequence[Record]) -> Result:
     """`stored` is the recall of all that it holds, and `recall` that of what it shows."""
-
-    def mean(values: Iterable[float | None]) -> float | None:
-        known = [value for value in values if value is not None]
-        return fmean(known) if known else None
-
     return {
-        "stored": mean(record.stored for record in records),
-        "frames_stored": mean(record.archived for record in records),
-        "frames_shown": mean(len(record.frames) for record in records),
+        "stored": _mean(record.stored for record in records),
+        "frames_stored": _mean(record.archived for record in records),
+        "frames_shown": _mean(len(record.frames) for record in records),
     }
+
+
+def _of_speech(records: Sequence[Record]) -> Result:
+    measures = {
+        "speech_recall": _mean(record.heard for record in records),
+        "of_paraphrases": _mean(record.heard for record in records if record.wording == "paraphrase"),
+        "words_sent": _mean(record.words for record in records),
+    }
+    return {name: value for name, value in measures.items() if value is not None}
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
 
 
 def _means(records: Sequence[Record]) -> dict[str, float]:

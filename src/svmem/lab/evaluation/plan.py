@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from svmem.models.speech import DEFAULT_SPEECH_MODEL
 from svmem.models.vlm import DEFAULT_TIMEOUT
 
 DEFAULT_SCORER = "google/siglip-base-patch16-224"
@@ -19,6 +20,11 @@ class Plan:
     seeds: int = DEFAULT_SEEDS
     archive: int = 0
     """The size of the archive behind the row `archive`. The other rows have none."""
+    subtitles: bool | None = None
+    """True gives them to every row, and False to none. By default the row `archive` has those that `watch` finds."""
+    speech: bool = True
+    """Whether the row `archive` transcribes videos that have no subtitles."""
+    speech_model: str = DEFAULT_SPEECH_MODEL
     encoder: str | None = None
     scorer: str = DEFAULT_SCORER
     device: str = "auto"

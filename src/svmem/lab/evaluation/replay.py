@@ -10,7 +10,8 @@ from typing import Any
 from svmem.asking import Evidence
 from svmem.errors import InputError
 from svmem.lab.data.scenario import Ask, Scenario
-from svmem.lab.evaluation.archive_replay import ArchiveReplay
+from svmem.lab.data.transcripts import passages_of_stream
+from svmem.lab.evaluation.archive_replay import ArchiveReplay, passages_for
 from svmem.lab.evaluation.oracle import greedy_evidence
 from svmem.lab.evaluation.plan import ARCHIVE, NO_FRAMES, ORACLE, Plan
 from svmem.models.encoder import DEFAULT_ENCODER, load_encoder
@@ -19,6 +20,7 @@ from svmem.models.observation import Observation
 from svmem.selectors import Selector
 from svmem.selectors.catalog import create_any_selector, default_selector, encoder_for
 from svmem.selectors.offline import OfflineSelector, QuerySelector
+from svmem.sound import Passage
 
 Times = tuple[float, ...]
 
@@ -80,10 +82,20 @@ class Replay:
             stored = tuple(moment.time for moment in self._archive.states[ask.time].moments)
             yield ask, stored, self._archive.evidence(ask, kept, capacity)
 
+    def passages(self, ask: Ask) -> Sequence[Passage]:
+        """What a row without an archive is sent of the subtitles."""
+        return passages_for(ask, self._subtitles)
+
     @cached_property
     def _archive(self) -> ArchiveReplay:
         encoder = canonical_name(self._plan.encoder or DEFAULT_ENCODER)
-        return ArchiveReplay(self._scenario, self._observations(encoder), self._plan.archive, encoder)
+        plan = self._plan
+        passages = passages_of_stream(self._scenario, plan.subtitles, plan.speech_model if plan.speech else None)
+        return ArchiveReplay(self._scenario, self._observations(encoder), plan.archive, encoder, passages)
+
+    @cached_property
+    def _subtitles(self) -> list[Passage]:
+        return passages_of_stream(self._scenario, True, None)
 
     def _select(
         self,

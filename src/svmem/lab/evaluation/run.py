@@ -7,16 +7,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from svmem.asking.briefing import quotations
+from svmem.asking.wording import word_count
 from svmem.common.progress import activity
 from svmem.errors import DataWarning, InputError, ModelError
 from svmem.lab.data.preparation import cache_features
 from svmem.lab.data.scenario import Ask, Scenario
+from svmem.lab.data.transcripts import check_subtitles
 from svmem.lab.evaluation.grading import load_grader
-from svmem.lab.evaluation.plan import ARCHIVE, ORACLE, Plan
+from svmem.lab.evaluation.plan import ARCHIVE, NO_FRAMES, ORACLE, Plan
 from svmem.lab.evaluation.replay import CONTROL, Replay, Times, group_of, seeds_of
 from svmem.lab.workers import IN_PROCESS, Workers
 from svmem.selectors.base import checked_capacity
 from svmem.selectors.catalog import create_any_selector, default_selector, encoder_for
+from svmem.sound import Passage
 
 
 @dataclass
@@ -41,6 +45,11 @@ class Record:
     unanswered: str | None = None
     text_share: float | None = None
     novelty: str | None = None
+    heard: bool | None = None
+    """Whether the passages that were sent hold the evidence, for a question on what was said."""
+    wording: str | None = None
+    """Of such a question, if its row says: `paraphrase` or `literal`."""
+    words: int | None = None
     stored: bool | None = None
     """Whether the archive holds the evidence. This and the rest are for the row `archive`."""
     archived: int | None = None
@@ -67,6 +76,8 @@ def check_selectors(plan: Plan) -> None:
 
 def evaluate(scenarios: Sequence[Scenario], plan: Plan, workers: Workers = IN_PROCESS) -> list[Record]:
     _check_measurable(scenarios, plan)
+    if plan.subtitles:
+        check_subtitles(scenarios)
     if plan.answers:
         workers.map(_try_grader, [plan])
     for encoder in _encoders(plan):  # first, as streams share clips
@@ -99,11 +110,14 @@ def _evaluate_scenario(plan: Plan, scenario: Scenario) -> list[Record]:
             for ask, stored, evidence in replay.evidence(capacity):
                 record = _record(scenario, name, capacity, 0, ask, tuple(frame.time for frame in evidence.frames))
                 record.stored, record.archived = ask.is_held_by(stored) if ask.evidence else None, len(stored)
-                record.briefing = evidence.briefing
+                _add_speech(record, ask, evidence.spoken.passages, evidence.briefing)
                 records.append(record)
             continue
         for seed in seeds_of(name, plan):
-            records += [_record(scenario, name, capacity, seed, *one) for one in replay.memories(name, capacity, seed)]
+            for ask, times in replay.memories(name, capacity, seed):
+                records.append(_record(scenario, name, capacity, seed, ask, times))
+                if plan.subtitles and name != NO_FRAMES:
+                    _add_speech(records[-1], ask, passages := replay.passages(ask), quotations(passages))
     if plan.answers:
         _grade(scenario, plan, records)
     return records
@@ -125,6 +139,13 @@ def _record(scenario: Scenario, name: str, capacity: int, seed: int, ask: Ask, t
     )
 
 
+def _add_speech(record: Record, ask: Ask, passages: Sequence[Passage], briefing: str) -> None:
+    record.briefing, record.words = briefing, sum(word_count(passage.text) for passage in passages) or None
+    if ask.spoken:
+        record.heard = ask.is_said_in(passages)
+        record.wording = {True: "paraphrase", False: "literal", None: None}[ask.question.is_paraphrase]
+
+
 def _grade(scenario: Scenario, plan: Plan, records: list[Record]) -> None:
     grader = load_grader(plan)
     questions = {ask.question.id: ask.question for ask in scenario.asks}
@@ -142,7 +163,7 @@ def _grade(scenario: Scenario, plan: Plan, records: list[Record]) -> None:
 def _check_measurable(scenarios: Sequence[Scenario], plan: Plan) -> None:
     questions = [ask.question for scenario in scenarios for ask in scenario.asks]
     if not any(question.evidence for question in questions):
-        if not plan.answers:
+        if not (plan.answers or ((plan.archive or plan.subtitles) and any(one.spoken for one in questions))):
             raise InputError("no question has evidence, so there is no recall to measure; add --model for accuracy")
         if ORACLE in plan.selectors:
             raise InputError(f"{ORACLE} needs questions with evidence")

@@ -8,7 +8,7 @@ from svmem.lab.evaluation.metrics import COUNTS, FEWEST_CLIPS, FEWEST_QUESTIONS,
 from svmem.lab.evaluation.plan import BASELINE
 from svmem.lab.evaluation.replay import GROUPS
 
-_SHARES, _FRAME_COUNTS = ("stored",), ("frames_stored", "frames_shown")
+_SHARES, _AMOUNTS = ("stored", "speech_recall", "of_paraphrases"), ("frames_stored", "frames_shown", "words_sent")
 _SELECTOR_NOTES = {
     "archive": "archive is not the paper's protocol: recall is of the frames shown, and stored of all that it holds.",
     "mllm-selector": "mllm-selector is an approximation.",
@@ -30,7 +30,7 @@ def tables(results: Sequence[Result]) -> list[Table]:
         shown = [result for result in results if (result["track"], result["k"]) == (track, capacity)]
         metrics = [metric for metric in METRICS if any(result[metric] is not None for result in shown)]
         counts = [count for count in COUNTS if any(result.get(count) for result in shown)]
-        extras = [name for name in (*_SHARES, *_FRAME_COUNTS) if any(one.get(name) is not None for one in shown)]
+        extras = [name for name in (*_SHARES, *_AMOUNTS) if any(one.get(name) is not None for one in shown)]
         header = ["selector", *(heading for metric in metrics for heading in (metric.replace("_", " "), "lead"))]
         groups: dict[str, list[list[str]]] = {group: [] for group in GROUPS}
         for result in shown:

@@ -15,7 +15,7 @@ from svmem.memory.archive import ArchivedPicture, ArchiveState, Moment
 from svmem.memory.archive.look import Look
 from svmem.memory.store import database
 from svmem.memory.store.database import Catalogue, CatalogueEntry, Records
-from svmem.memory.store.layout import ARCHIVE, DATABASE, digest_in, frame_files, read_frame
+from svmem.memory.store.layout import ARCHIVE, DATABASE, digest_in, named_files, read_frame, some_are
 from svmem.models.matching.description import Description
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 def read_archive(folder: Path, name: str | None) -> tuple[ArchiveState, list[str]]:
     """The one whose catalogue has that name, or else the latest, and what is wrong with it."""
-    files, records, damage = frame_files(folder, ARCHIVE), Records(None, {}, {}), []
+    files, records, damage = named_files(folder, ARCHIVE), Records(None, {}, {}), []
     with suppress(sqlite3.DatabaseError):
         records = database.read(folder, name) if (folder / DATABASE).exists() else records
     if (catalogue := _parsed(Catalogue.model_validate_json, records.catalogue)) is None:
@@ -34,8 +34,7 @@ def read_archive(folder: Path, name: str | None) -> tuple[ArchiveState, list[str
 
     entries = [entry for entry in catalogue.moments if entry.path in files]
     if missing := [entry.path for entry in catalogue.moments if entry.path not in files]:
-        others = f" and {len(missing) - 1} more are" if len(missing) > 1 else " is"
-        damage.append(f"{folder / missing[0]}{others} missing; going on with the rest of the archive")
+        damage.append(f"{some_are(folder, missing)} missing; going on with the rest of the archive")
     moments = [_moment(folder.absolute(), entry, records) for entry in entries]
     costs = [entry.cost for entry in entries]
     return ArchiveState(moments, costs, **catalogue.model_dump(exclude={"moments"})), damage

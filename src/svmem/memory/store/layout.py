@@ -1,12 +1,12 @@
 """The files of a memory folder.
 
-Frames are named after their content and never rewritten, so replacing `memory.json` is the one
+Frames and pages are named after their content and never rewritten, so replacing `memory.json` is the one
 step that commits a save. The name also proves that svmem wrote a file, before it removes one.
 """
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -25,8 +25,10 @@ LOCK = ".svmem.lock"
 FRAMES = "frames"
 ARCHIVE = "archive"
 DATABASE = f"{ARCHIVE}/svmem.sqlite"
-_NAME = r"(\d+\.\d{3})s-([0-9a-f]{12})\.jpg"
-FRAME_PATH, ARCHIVED_PATH = f"{FRAMES}/{_NAME}", f"{ARCHIVE}/{_NAME}"
+TRANSCRIPT = "transcript"
+_NAME = r"(\d+\.\d{3})s-([0-9a-f]{12})"
+FRAME_PATH, ARCHIVED_PATH = rf"{FRAMES}/{_NAME}\.jpg", rf"{ARCHIVE}/{_NAME}\.jpg"
+PAGE_PATH = rf"{TRANSCRIPT}/{_NAME}\.json"
 
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 UnixTime = Annotated[float, Field(ge=0, lt=MAX_SECONDS)] | None
@@ -78,17 +80,24 @@ def frame_path(frame: Frame) -> str:
 
 def paths_of(frame: Frame) -> list[str]:
     """A frame may be both kept and archived."""
-    name = (own := frame_path(frame)).partition("/")[2]
-    return [own, f"{FRAMES}/{name}", f"{ARCHIVE}/{name}"]
+    place, _, name = frame_path(frame).partition("/")
+    return [f"{place}/{name}", f"{ARCHIVE if place == FRAMES else FRAMES}/{name}"]
+
+
+def some_are(folder: Path, paths: Sequence[str]) -> str:
+    """The beginning of a sentence about them."""
+    return f"{folder / paths[0]}" + (f" and {len(paths) - 1} more are" if len(paths) > 1 else " is")
 
 
 def digest_in(path: str) -> str:
     return re.findall(_NAME, path)[0][1]
 
 
-def frame_files(folder: Path, place: str = FRAMES) -> dict[str, float]:
-    """The path of each file that is named as a frame, and the time in its name."""
-    matches = (re.fullmatch(_NAME, name) for name in sorted(path.name for path in (folder / place).glob("*.jpg")))
+def named_files(folder: Path, place: str) -> dict[str, float]:
+    """The path of each file that is named as a frame or a page, and the time in its name."""
+    suffix = "json" if place == TRANSCRIPT else "jpg"
+    names = sorted(path.name for path in (folder / place).glob(f"*.{suffix}"))
+    matches = (re.fullmatch(rf"{_NAME}\.{suffix}", name) for name in names)
     return {f"{place}/{match[0]}": float(match[1]) for match in matches if match}
 
 

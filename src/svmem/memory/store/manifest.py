@@ -7,16 +7,25 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import safetensors.numpy
-from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt, ValidationError, field_validator, model_validator
+from pydantic import (
+    Base64Bytes,
+    BaseModel,
+    Field,
+    FiniteFloat,
+    NonNegativeInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from safetensors import SafetensorError
 
 from svmem.common.instant import Instant
 from svmem.errors import DamagedMemory, StoreError, first_problem
 from svmem.frame import Frame
-from svmem.limits import MAX_CAPACITY
+from svmem.limits import MAX_CAPACITY, MAX_PASSAGES
 from svmem.memory.settings import Settings
 from svmem.memory.snapshot import Snapshot
-from svmem.memory.store.layout import FRAME_PATH, Seconds, UnixTime, frame_path
+from svmem.memory.store.layout import FRAME_PATH, PAGE_PATH, Seconds, UnixTime, frame_path
 from svmem.models.encoder.reuse import Encoding
 from svmem.sources.bookmarks import Bookmark
 from svmem.sources.position import Position
@@ -50,9 +59,11 @@ class Manifest(Header):
     """The last frame to be encoded, likewise."""
     archive: str | None = None
     """The name of its catalogue in the database."""
+    transcript: Annotated[list[Annotated[str, Field(pattern=f"^{PAGE_PATH}$")]], Field(max_length=MAX_PASSAGES)] = []
+    heard: dict[NonNegativeInt, FiniteFloat] = {}
 
     @classmethod
-    def of(cls, snapshot: Snapshot, archive: str | None) -> Self:
+    def of(cls, snapshot: Snapshot, archive: str | None, pages: Iterable[str]) -> Self:
         def entry(frame: Frame) -> FrameEntry:
             return FrameEntry(time=frame.time, path=frame_path(frame), clock=frame.clock)
 
@@ -68,6 +79,8 @@ class Manifest(Header):
             state=base64.b64encode(safetensors.numpy.save(snapshot.state)),
             reference=base64.b64encode(snapshot.encoding.to_bytes()) if snapshot.encoding else None,
             archive=archive,
+            transcript=list(pages),
+            heard=dict(snapshot.transcript.heard),
         )
 
     @classmethod
@@ -107,8 +120,8 @@ class Manifest(Header):
 
     @field_validator("settings")
     @classmethod
-    def _archive_only_if_said(cls, settings: Settings) -> Settings:
-        return Settings(archive=0).changed_by(settings)
+    def _only_what_is_said(cls, settings: Settings) -> Settings:
+        return Settings(archive=0, speech=False).changed_by(settings)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -15,16 +15,20 @@ from svmem.memory.store.archive_reading import read_archive
 from svmem.memory.store.contact_sheet import sheet_condition
 from svmem.memory.store.layout import (
     CONTACT_SHEET,
+    FRAMES,
     MANIFEST,
     SPARE,
     Receipt,
-    frame_files,
     frame_path,
     is_memory,
+    named_files,
     read_frame,
+    some_are,
     stamp,
 )
 from svmem.memory.store.manifest import Manifest
+from svmem.memory.store.pages import known_path, read_transcript, salvage_transcript
+from svmem.memory.transcript import Transcript
 
 _READ_TRIES = 20
 
@@ -52,12 +56,17 @@ def load(folder: Path) -> Loaded:
     raise StoreError(f"{folder} changes faster than it can be read")
 
 
-def salvage(folder: Path) -> tuple[list[Frame], ArchiveState, Receipt]:
-    """The pictures, oldest first, and the archive, for when nothing says what they are."""
+def salvage(folder: Path) -> tuple[list[Frame], ArchiveState, Transcript, Receipt]:
+    """The pictures, oldest first, the archive and the transcript, for when nothing says what they are."""
     with _reading(folder):
-        frames = {frame.time: frame for path in frame_files(folder) if (frame := read_frame(folder, path))}
+        frames = {frame.time: frame for path in named_files(folder, FRAMES) if (frame := read_frame(folder, path))}
         receipt = Receipt(short_digest((folder / MANIFEST).read_bytes()))
-        return [frames[time] for time in sorted(frames)], read_archive(folder, None)[0], receipt
+        return (
+            [frames[time] for time in sorted(frames)],
+            read_archive(folder, None)[0],
+            salvage_transcript(folder),
+            receipt,
+        )
 
 
 def _read(folder: Path, text: bytes) -> Loaded:
@@ -69,18 +78,18 @@ def _read(folder: Path, text: bytes) -> Loaded:
         else:
             lost.append(entry.path)
     if lost:
-        others = f" and {len(lost) - 1} more are" if len(lost) > 1 else " is"
-        damage.append(f"{folder / lost[0]}{others} missing or damaged; going on with the other frames")
+        damage.append(f"{some_are(folder, lost)} missing or damaged; going on with the other frames")
     if (sheet := sheet_condition(folder / CONTACT_SHEET)) == "damaged":
         damage.append(f"{folder / CONTACT_SHEET} is damaged; the next save draws it again")
     archive, problems = read_archive(folder, manifest.archive) if manifest.archive else (ArchiveState(), [])
-    damage += problems
+    transcript, more_problems = read_transcript(folder, manifest.transcript, manifest.heard)
+    damage += problems + more_problems
 
     paths = [*(entry.path for entry in manifest.entries if entry.path not in lost), *map(frame_path, archive.moments)]
-    intact = {path: stamp(folder / path) for path in paths}
+    intact = {path: stamp(folder / path) for path in (*paths, *filter(None, map(known_path, transcript.pages)))}
     drawn = tuple(entry.path for entry in manifest.frames)
     receipt = Receipt(short_digest(text), intact, drawn, changes=None if damage or sheet == "absent" else 0)
-    return Loaded(replace(manifest.snapshot(frames), archive=archive), receipt, damage)
+    return Loaded(replace(manifest.snapshot(frames), archive=archive, transcript=transcript), receipt, damage)
 
 
 def _manifest_or_spare(folder: Path, text: bytes) -> tuple[Manifest, list[str]]:

@@ -3,8 +3,9 @@
 import math
 import sqlite3
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -31,14 +32,16 @@ from svmem.memory.store.layout import (
     MANIFEST,
     SET_ASIDE,
     SPARE,
+    TRANSCRIPT,
     Receipt,
-    frame_files,
     frame_path,
     is_memory,
+    named_files,
     read_frame,
     stamp,
 )
 from svmem.memory.store.manifest import Manifest
+from svmem.memory.store.pages import known_path, page_file, read_page
 
 
 def check_free(folder: Path, overwrite: bool) -> None:
@@ -110,11 +113,14 @@ def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Rece
     drawn = tuple(map(frame_path, snapshot.frames))
     # A memory that its owner has opened to others stays so.
     mode = PRIVATE if present is None else (folder / MANIFEST).stat().st_mode & 0o666
-    if snapshot.archive.moments:
-        (folder / ARCHIVE).mkdir((folder / FRAMES).stat().st_mode & 0o777, exist_ok=True)
-    with _new_frames(frames, folder, known, mode):
+    for place, is_needed in ((ARCHIVE, snapshot.archive.moments), (TRANSCRIPT, snapshot.transcript.pages)):
+        if is_needed:
+            (folder / place).mkdir((folder / FRAMES).stat().st_mode & 0o777, exist_ok=True)
+    pages = dict(_page_files(snapshot, folder, known))
+    files = chain(_frame_files(frames, folder, known), ((path, data) for path, data in pages.items() if data))
+    with _new_files(files, folder, known, mode):
         catalogue = database.add(folder, snapshot.archive, known.intact, mode) if snapshot.archive.moments else None
-        text = Manifest.of(snapshot, catalogue).to_json()
+        text = Manifest.of(snapshot, catalogue, pages).to_json()
         condition = sheet_condition(sheet := folder / CONTACT_SHEET)
         if condition == "foreign" and redraw:
             warnings.warn(f"{sheet} was not written by svmem, and is left as it is", StoreWarning, stacklevel=1)
@@ -123,7 +129,7 @@ def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Rece
         if text != present:
             write_atomically(folder / MANIFEST, text, mode)
 
-    paths = {path: stamp(folder / path) for path in frames}
+    paths = {path: stamp(folder / path) for path in (*frames, *pages)}
     with suppress(OSError, sqlite3.DatabaseError):  # the save stands, and the next one makes up for what fails here
         sync_folder(folder)
         try:
@@ -134,16 +140,32 @@ def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Rece
     return Receipt(short_digest(text), paths, drawn, snapshot.changes)
 
 
+def _frame_files(frames: Mapping[str, Frame], folder: Path, known: Receipt) -> Iterator[tuple[str, bytes]]:
+    """Those that are not there yet."""
+    for path, frame in frames.items():
+        if not (known.vouches_for(folder, path) or read_frame(folder, path)):
+            with suppress(LostPicture):  # loading says so, and goes on without it
+                yield path, frame.compress().data
+
+
+def _page_files(snapshot: Snapshot, folder: Path, known: Receipt) -> Iterator[tuple[str, bytes | None]]:
+    """All of them, with the bytes of those that are not there yet."""
+    for page in snapshot.transcript.pages:
+        if (path := known_path(page)) and known.vouches_for(folder, path):
+            yield path, None
+        else:
+            path, data = page_file(page)
+            yield path, None if read_page(folder, path) else data
+
+
 @contextmanager
-def _new_frames(frames: Mapping[str, Frame], folder: Path, known: Receipt, mode: int) -> Iterator[None]:
-    """Write the frames that are not there yet, and take them back if the save fails."""
+def _new_files(files: Iterable[tuple[str, bytes]], folder: Path, known: Receipt, mode: int) -> Iterator[None]:
+    """Write them, and take them back if the save fails."""
     written = []
     try:
-        for path, frame in frames.items():
-            if not (known.vouches_for(folder, path) or read_frame(folder, path)):
-                with suppress(LostPicture):  # loading says so, and goes on without it
-                    write_atomically(folder / path, frame.compress().data, mode)
-                    written += [path] * (path not in known.intact)
+        for path, data in files:
+            write_atomically(folder / path, data, mode)
+            written += [path] * (path not in known.intact)
         for place in {(folder / path).parent for path in written}:
             sync_folder(place)
         yield
@@ -156,13 +178,16 @@ def _new_frames(frames: Mapping[str, Frame], folder: Path, known: Receipt, mode:
 def _sweep(
     folder: Path, keep: Collection[str], intact: Collection[str], expired_before: float, catalogue: str | None
 ) -> None:
-    """Remove svmem's other frames, and what a killed save left. A frame that was altered stays until it expires."""
-    for path, time in (frame_files(folder) | frame_files(folder, ARCHIVE)).items():
-        if path not in keep and (time < expired_before or path in intact or read_frame(folder, path)):
-            (folder / path).unlink()
-    for place in (folder, folder / FRAMES, folder / ARCHIVE):
-        for partial in place.glob(f"{TEMPORARY_PREFIX}*"):
+    """Remove svmem's other files, and what a killed save left. One that was altered stays until it expires."""
+    for place, read in ((FRAMES, read_frame), (ARCHIVE, read_frame), (TRANSCRIPT, read_page)):
+        for path, time in named_files(folder, place).items():
+            if path not in keep and (time < expired_before or path in intact or read(folder, path)):
+                (folder / path).unlink()
+    for place in ("", FRAMES, ARCHIVE, TRANSCRIPT):
+        for partial in (folder / place).glob(f"{TEMPORARY_PREFIX}*"):
             partial.unlink()
+    with suppress(OSError):  # unless it is in use
+        (folder / TRANSCRIPT).rmdir()
     if catalogue:
         database.keep_only(folder, {catalogue, *keep})
     elif (folder / DATABASE).exists():

@@ -42,18 +42,20 @@ class Lanes(NamedTuple):
 ONE_LANE = Lanes(1, 1)
 
 
-def compile_graph(graph: Any, lanes: Lanes = ONE_LANE) -> Any:
+def compile_graph(graph: Any, lanes: Lanes = ONE_LANE, options: dict[str, Any] | None = None) -> Any:
     """Floats are bfloat16 on processors that have it, and float32 on the rest."""
-    return _core.compile_model(graph, "CPU", _sharing_of_cores(lanes))
+    return _core.compile_model(graph, "CPU", _sharing_of_cores(lanes) | (options or {}))
 
 
-def compile_once(key: object, build: Callable[[], Any], lanes: Lanes = ONE_LANE) -> Any:
+def compile_once(
+    key: object, build: Callable[[], Any], lanes: Lanes = ONE_LANE, options: dict[str, Any] | None = None
+) -> Any:
     """Keep the compiled graph in the cache, from which later processes load it in a fraction of the time."""
     processor = [str(_core.get_property("CPU", name)) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     key = [key, openvino.__version__, processor, _ISA_CAP]
     with suppress(OSError, RuntimeError):
-        return _core.import_model(Cache().read("graphs", key), "CPU", _sharing_of_cores(lanes))
-    compiled = compile_graph(build(), lanes)
+        return _core.import_model(Cache().read("graphs", key), "CPU", _sharing_of_cores(lanes) | (options or {}))
+    compiled = compile_graph(build(), lanes, options)
     with suppress(OSError, RuntimeError):  # a service may have nowhere to write, or no home
         Cache().put("graphs", key, compiled.export_model().getvalue())
     return compiled

@@ -49,12 +49,21 @@ function picture(frame) {
   return figure;
 }
 
+function quotation({ start, clock, text }) {
+  const line = element("blockquote");
+  line.append(element("time", "", label({ time: start, clock })), " ", element("bdi", "", text));
+  return line;
+}
+
 function showStream(stream) {
   $("state").textContent = $("state").dataset.state = stream.state;
   $("facts").textContent = [
     stream.source ?? "Pushed frames",
     `${stream.seen.toLocaleString()} frames seen`,
     stream.dropped && `${stream.dropped.toLocaleString()} dropped`,
+    stream.listening && "listening",
+    stream.passages && `${stream.passages.toLocaleString()} passage${stream.passages === 1 ? "" : "s"} heard`,
+    stream.speech_skipped >= 1 && `${Math.round(stream.speech_skipped).toLocaleString()} s of sound skipped`,
     stream.fades && "the past fades",
     stream.horizon && `deletes after ${label({ time: stream.horizon, clock: null })}`,
   ].filter(Boolean).join(" \u00b7 ");
@@ -146,6 +155,12 @@ async function ask(question) {
     const count = result.frames.length;
     const basis = !result.found ? "The closest frames" : count === 1 ? "From this frame" : `From these ${count} frames`;
     if (count) article.append(element("p", "basis", basis), evidence);
+    if (result.quote) article.append(quotation(result.quote));
+    if (result.transcript.length) {
+      const said = element("details", "basis");
+      said.append(element("summary", "", "What was said"), ...result.transcript.map(quotation));
+      article.append(said);
+    }
   } catch (error) {
     Object.assign(answer, { className: "answer failed", textContent: error.message });
   }
@@ -201,7 +216,7 @@ $("ask").onsubmit = (event) => {
 };
 
 $("delete").onclick = async () => {
-  if (!confirm(`Delete ${chosen} and all its frames for good?`)) return;
+  if (!confirm(`Delete ${chosen} with all its frames and its transcript for good?`)) return;
   if (camera?.name === chosen) stopCamera();
   events.close();
   answers.delete(chosen);

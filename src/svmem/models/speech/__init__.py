@@ -1,0 +1,3 @@
+"""Sound to words, by Whisper."""
+
+DEFAULT_SPEECH_MODEL = "openai/whisper-base"
