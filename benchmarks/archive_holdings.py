@@ -26,14 +26,16 @@ LEFT_OUT = {"reinforcement-learning", "door-2", "door-6", "door-11", "door-13", 
 
 
 def replays(tracks, split, names, hears=False):
-    """Each stream of these tracks as it is at its end, with the questions on things that it lacks among its asks."""
-    written = Path(__file__).with_name("support-train.jsonl").read_text().splitlines() * (split == "train")
+    """Each stream of these tracks as it is at its end, with the further questions that lie beside this file."""
+    files = ["support-train.jsonl", *["speech-train.jsonl"] * hears] * (split == "train")
+    written = [line for name in files for line in Path(__file__).with_name(name).read_text().splitlines()]
     given = map(json.loads, (tracks / "real/absent.jsonl").read_text().splitlines())
     absent = [*map(json.loads, written), *(row | {"video": f"real/{row['video']}"} for row in given)]
     for scenario in (one for one in scenarios_of(tracks, split, names) if one.id not in LEFT_OUT):
         end, (clip, *others) = max(ask.time for ask in scenario.asks), scenario.clips
         rows = [row for row in absent if tracks / row["video"] == clip.path and not others]
-        asks = [Ask(end, LabelledQuestion("", "", (), row["question"], "", kind=row["kind"]), clip, ()) for row in rows]
+        questions = [LabelledQuestion("", "", (), row["question"], "", kind=row["kind"]) for row in rows]
+        asks = [Ask(end, one, clip, (), row.get("evidence", ())) for one, row in zip(questions, rows, strict=True)]
         scenario = dataclasses.replace(scenario, asks=[ask for ask in scenario.asks if ask.time == end] + asks)
         passages = passages_of_stream(scenario, None, Settings().speech_model) if hears else []
         observations = scenario.observations(load_encoder())

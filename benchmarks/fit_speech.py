@@ -1,8 +1,9 @@
-"""Fit the constants of src/svmem/asking/speech_ranking.py on the training split, and print what they now give.
+"""Fit the constants of src/svmem/asking/speech_ranking.py on the training split, and print what they give.
 
 python -m benchmarks.fit_speech TRACKS
 
-Passages and frames share one softmax, in which the frames' weights stay as they are.
+Passages and frames share one softmax, in which the frames' weights stay as they are. speech-train.jsonl adds
+model-written questions, each on a piece of a transcript that was drawn at random.
 """
 
 from collections import defaultdict
@@ -19,17 +20,21 @@ from svmem.asking.speech_ranking import SUPPORT, WEIGHTS, SpeechMatches
 
 SHARE_OF_HOPELESS_QUESTIONS = 0.02
 # The questions avoid the speaker's words, which users do not. This holds the words' weights near those of frames.
-PRIOR = {"words": (0.16, 0.05), "all_words": (9.6, 2)}
+PRIOR = {"words": (0.16, 0.05), "all_words": (9.6, 1)}
 ABSENT_THINGS_LET_THROUGH = 0.1
 
 
 def fit_ranking(cases):
+    """Questions on what was said weigh as much in all as those on what was shown."""
+    is_shown = [is_right[: len(frames)].any() for frames, _, is_right in cases]
+    weights = [len(cases) / 2 / is_shown.count(kind) for kind in is_shown]
+
     def loss(parameters):
         named = dict(zip(WEIGHTS, parameters, strict=True))
         total = sum(((named[name] - mean) / spread) ** 2 / 2 for name, (mean, spread) in PRIOR.items())
-        for frames, terms, is_right in cases:
+        for weight, (frames, terms, is_right) in zip(weights, cases, strict=True):
             chances = softmax(np.concatenate([frames - np.median(frames), terms @ parameters]))
-            total -= np.log(chances[is_right].sum() + SHARE_OF_HOPELESS_QUESTIONS * is_right.mean())
+            total -= weight * np.log(chances[is_right].sum() + SHARE_OF_HOPELESS_QUESTIONS * is_right.mean())
         return total
 
     return dict(zip(WEIGHTS, minimize(loss, list(WEIGHTS.values())).x.round(2).tolist(), strict=True))
@@ -37,14 +42,14 @@ def fit_ranking(cases):
 
 def fit_support(signs):
     said, absent = (np.array(signs[kind])[:, 1:] for kind in ("speech", "absent"))
-    (slopes,) = LogisticRegression(C=30).fit([*said, *absent], [1] * len(said) + [0] * len(absent)).coef_
+    (slopes,) = LogisticRegression(C=300).fit([*said, *absent], [1] * len(said) + [0] * len(absent)).coef_
     bias = -np.quantile(absent @ slopes, 1 - ABSENT_THINGS_LET_THROUGH)
     return dict(zip(SUPPORT, np.append(bias, slopes).round(2).tolist(), strict=True))
 
 
-def main(tracks):
+def gather(played):
     cases, signs, outcomes = [], defaultdict(list), defaultdict(list)
-    for scenario, replay in replays(tracks, "train", ["lectures", "real"], hears=True):
+    for scenario, replay in played:
         (state,), passages = replay.states.values(), replay.passages
         for ask in (ask for ask in scenario.asks if passages and ask.question.kind != "slide"):
             evidence, kind = replay.evidence(ask, [0], 16), ask.question.kind
@@ -66,9 +71,15 @@ def main(tracks):
             if any(is_right):
                 terms = np.stack(np.broadcast_arrays(*(getattr(matches, name) for name in WEIGHTS)), axis=1)
                 cases.append((Matches.of(ask.question.text, state.moments).scores, terms, np.array(is_right)))
-    print("WEIGHTS =", fit_ranking(cases))
-    print("SUPPORT =", fit_support(signs))
-    for name, values in sorted(outcomes.items()):
+    return cases, signs, outcomes
+
+
+def main(tracks):
+    played = list(replays(tracks, "train", ["lectures", "real"], hears=True))
+    WEIGHTS.update(fit_ranking(gather(played)[0]))
+    SUPPORT.update(fit_support(gather(played)[1]))
+    print(f"WEIGHTS = {WEIGHTS}\nSUPPORT = {SUPPORT}")
+    for name, values in sorted(gather(played)[2].items()):
         print(f"{name}: {share(values)}")
 
 

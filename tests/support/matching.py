@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
 from svmem.asking import ranking
-from svmem.models.matching import description, sentences
+from svmem.models.matching import description
 from svmem.models.vlm.base import Reply, VideoLLM
 
 COLOURS = ["red", "green", "blue", "yellow", "purple", "orange"]
@@ -44,7 +44,7 @@ def stand_in(monkeypatch, texts=None):
 
     monkeypatch.setattr(description, "embed_picture", embed_picture)
     monkeypatch.setattr(ranking, "embed_caption", embed_caption)
-    monkeypatch.setattr(sentences, "embed_sentence", embed_sentence)
+    monkeypatch.setattr(description, "embed_sentence", embed_sentence)
     monkeypatch.setattr(ranking, "embed_sentence", embed_sentence)
     monkeypatch.setattr(description.TextReader, "read", lambda _, image: (texts or {}).get(colour_of(image), []))
     return embedded

@@ -10,7 +10,7 @@ from svmem.limits import MAX_WORDS_SENT
 from svmem.sound import Passage
 
 # An answer is often in the sentence beside the one that matches, so the best bring more of their surroundings.
-_WORDS_WITH_THE_BEST, _WORDS_WITH_THE_REST = (60, 40, 40), 12
+_WORDS_WITH_THE_BEST, _WORDS_WITH_THE_REST = (60, 40, 40), 8
 _WORDS_OF_A_COMMENT, _WORDS_OF_NOW, _WORDS_OF_A_SAMPLE = 80, 120, 30
 _PAUSE_SECONDS = 10.0
 

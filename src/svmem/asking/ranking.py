@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from svmem.asking.wording import as_a_caption, folded, subject_terms
 from svmem.memory.archive import Moment
-from svmem.models.matching.description import Description
+from svmem.models.matching.description import MEANING_SCALE, Description
 from svmem.models.matching.image_text import embed_caption
-from svmem.models.matching.sentences import MEANING_SCALE, embed_sentence
+from svmem.models.matching.sentences import embed_sentence
 
 Scores = NDArray[np.float64]
 

@@ -90,7 +90,8 @@ def search(
     for place in (-scores).argsort(kind="stable").tolist():
         if len(hits) == limit:
             break
-        hits += filter(None, [_hit(*candidates[place], round(float(scores[place]), 3))])
+        where, found = candidates[place]
+        hits += filter(None, [_hit(where, found, round(float(scores[place]), 3))])
     return hits
 
 

@@ -6,17 +6,26 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmem.asking.ranking import Scores, terms_in
 from svmem.asking.wording import without_saying, word_count
-from svmem.models.matching.sentences import MEANING_SCALE, MEANING_WIDTH, embed_sentence
+from svmem.models.matching.passages import embed_question, stacked
 from svmem.sound import Passage
 
 # From `python -m benchmarks.fit_speech`, on the training split.
-WEIGHTS = {"bias": -3.26, "meaning": 6.02, "meaning_around": 13.74, "words": 0.12, "all_words": 9.53, "length": 0.61}
-SUPPORT = {"bias": -3.97, "closeness": 7.79, "words_around": 2.38}
+WEIGHTS = {
+    "bias": -2.13,
+    "meaning": 12.69,
+    "meaning_around": 7.16,
+    "meaning_nearby": 2.94,
+    "words": 0.05,
+    "all_words": 7.97,
+    "length": 0.18,
+}
+SUPPORT = {"bias": -25.77, "closeness": 37.13, "words_around": 0.52}
 
-_WORDS_AROUND, _ROWS_AT_ONCE, _PASSAGES_OF_A_TOPIC = 20, 4096, 20
+_WORDS_AROUND, _WORDS_NEARBY, _ROWS_AT_ONCE, _PASSAGES_OF_A_TOPIC = 20, 200, 4096, 20
 
 
 @dataclass(frozen=True)
@@ -27,10 +36,12 @@ class SpeechMatches:
     """The cosine of the two embeddings, less what all passages share. That is the topic, which tells none apart."""
     meaning_around: Scores
     """Its mean over the passage and its neighbours."""
+    meaning_nearby: Scores
+    """And over a minute or so on either side."""
     words: Scores
-    """Of the text's telling words that are said, the sum of how rare they are."""
+    """Of the text's telling words that are said in it or its neighbours, the sum of how rare they are."""
     all_words: Scores
-    """The share of them that are, cubed."""
+    """The share of them that are said in the passage itself, cubed."""
     length: Scores
     """The logarithm of the number of words."""
     closeness: Scores
@@ -42,11 +53,11 @@ class SpeechMatches:
     @classmethod
     def of(cls, text: str, passages: Sequence[Passage]) -> Self:
         """They must all be indexed."""
-        stored = np.frombuffer(b"".join(one.meaning or b"" for one in passages), np.int8).reshape(-1, MEANING_WIDTH)
-        topic = stored.sum(axis=0, dtype=np.float32) / MEANING_SCALE / (len(stored) + _PASSAGES_OF_A_TOPIC)
-        asked, meanings, cosines = embed_sentence(text), [], []
-        for first in range(0, len(stored), _ROWS_AT_ONCE):
-            rows = stored[first : first + _ROWS_AT_ONCE] / np.float32(MEANING_SCALE)
+        stored = [passage.meaning or b"" for passage in passages]
+        parts = [stored[first : first + _ROWS_AT_ONCE] for first in range(0, len(stored), _ROWS_AT_ONCE)]
+        topic = sum(stacked(part).sum(axis=0) for part in parts) / (len(stored) + _PASSAGES_OF_A_TOPIC)
+        asked, meanings, cosines = embed_question(text), [], []
+        for rows in map(stacked, parts):
             cosines.append(rows @ asked)
             meanings.append((rows - topic) @ (asked - topic) / np.linalg.norm(rows - topic, axis=1))
         meaning = np.concatenate(meanings) / np.linalg.norm(asked - topic)
@@ -54,14 +65,16 @@ class SpeechMatches:
         lengths = np.array([word_count(passage.text) for passage in passages])
         found = terms_in(without_saying(text), [passage.text for passage in passages])
         rarity, terms = np.log((len(passages) + 1) / (found.sum(axis=0) + 0.5)), max(1, found.shape[1])
+        found_around = _sum_around(found, lengths, _WORDS_AROUND) > 0
         return cls(
             meaning,
-            _sum_around(meaning * lengths, lengths) / _sum_around(lengths, lengths),
-            found @ rarity,
+            _mean_around(meaning, lengths, _WORDS_AROUND),
+            _mean_around(meaning, lengths, _WORDS_NEARBY),
+            found_around @ rarity,
             (found.sum(axis=1) / terms) ** 3,
             np.log(lengths),
             np.concatenate(cosines),
-            (_sum_around(found, lengths) > 0).sum(axis=1) / terms,
+            found_around.sum(axis=1) / terms,
         )
 
     @cached_property
@@ -85,10 +98,14 @@ def chance_of_speech(passage_scores: Scores, frame_scores: Scores) -> float:
     return float(np.exp(said - np.logaddexp(said, shown)))
 
 
-def _sum_around(values: np.typing.NDArray[np.generic], lengths: np.typing.NDArray[np.int64]) -> Scores:
-    """Over each passage and those that reach to within some words of it."""
+def _mean_around(values: Scores, lengths: NDArray[np.int64], reach: int) -> Scores:
+    return _sum_around(values * lengths, lengths, reach) / _sum_around(lengths, lengths, reach)
+
+
+def _sum_around(values: NDArray[np.generic], lengths: NDArray[np.int64], reach: int) -> Scores:
+    """Over each passage and those that come within so many words of it."""
     ends = np.cumsum(lengths)
-    first = np.searchsorted(ends, ends - lengths - _WORDS_AROUND, "right")
-    last = np.searchsorted(ends - lengths, ends + _WORDS_AROUND)
+    first = np.searchsorted(ends, ends - lengths - reach, "right")
+    last = np.searchsorted(ends - lengths, ends + reach)
     totals = np.insert(np.cumsum(values, axis=0, dtype=np.float64), 0, 0, axis=0)
     return totals[last] - totals[first]

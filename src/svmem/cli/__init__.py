@@ -22,7 +22,7 @@ from svmem.cli.serve import serve
 from svmem.cli.train import train
 from svmem.cli.watch import watch
 from svmem.common.progress import show_progress
-from svmem.errors import StoreWarning, SvmemError, VideoWarning
+from svmem.errors import SpeechWarning, StoreWarning, SvmemError, VideoWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(watch)
@@ -57,7 +57,7 @@ def main() -> None:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    for kind in (VideoWarning, StoreWarning):
+    for kind in (VideoWarning, StoreWarning, SpeechWarning):
         warnings.simplefilter("always", kind)
     warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
     show_progress(Console(stderr=True))

@@ -14,7 +14,7 @@ from svmem.memory.contents import Contents
 from svmem.models.encoder import DEFAULT_ENCODER
 from svmem.models.matching.description import Description
 from svmem.models.matching.ocr import TextReader
-from svmem.models.matching.sentences import meaning_of
+from svmem.models.matching.passages import meaning_of_passage
 from svmem.sound import Passage
 
 # By the encoder's probe. docs/archive.md says how it was chosen.
@@ -52,7 +52,7 @@ def index_speech(contents: Contents | None, passages: Sequence[Passage], stop: t
             if stop and stop.is_set():
                 return
             update(f"passage {number:,} of {len(waiting):,}")
-            passage.meaning = passage.meaning or meaning_of(passage.text).tobytes()
+            passage.meaning = passage.meaning or meaning_of_passage(passage.text)
             if contents:
                 contents.note_indexing()
 

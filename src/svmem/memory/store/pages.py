@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from svmem.common.files import short_digest
 from svmem.memory.store.layout import TRANSCRIPT, Seconds, UnixTime, digest_in, named_files, some_are
 from svmem.memory.transcript import Page, Transcript
-from svmem.models.matching.sentences import MEANING_WIDTH
+from svmem.models.matching.passages import PASSAGE_WIDTH
 from svmem.sound import Passage
 
 
@@ -20,7 +20,7 @@ class PassageEntry(BaseModel):
     end: Seconds
     text: str
     clock: UnixTime = None
-    meaning: Annotated[str, Field(pattern=f"^[A-Za-z0-9+/]{{{MEANING_WIDTH * 4 // 3}}}$")] | None = None
+    meaning: Annotated[str, Field(pattern=f"^[A-Za-z0-9+/]{{{PASSAGE_WIDTH * 2 * 4 // 3}}}$")] | None = None
 
 
 class _Named(NamedTuple):

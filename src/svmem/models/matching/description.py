@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from svmem.frame import Box, Frame
 from svmem.models.matching.image_text import PICTURE_WIDTH, embed_picture
 from svmem.models.matching.ocr import TextReader
-from svmem.models.matching.sentences import MEANING_WIDTH, meaning_of
+from svmem.models.matching.sentences import MEANING_WIDTH, embed_sentence
 
 # Part of the keys of cached descriptions. Raise it whenever one would come out differently.
 DESCRIPTION_VERSION = 1
+MEANING_SCALE = 400
 
 _PASSAGE_CHARACTERS, _MOST_PASSAGES, _LEAST_LETTERS = 70, 16, 4
 
@@ -26,7 +27,7 @@ class Description:
     text: str
     """What OCR read, a passage to a line."""
     meanings: NDArray[np.int8]
-    """A row for each passage: its meaning, or zeros if it has no words."""
+    """A row for each passage: its unit vector times `MEANING_SCALE`, or zeros if it has no words."""
 
     @classmethod
     def of(cls, frame: Frame, reader: TextReader | None) -> Self:
@@ -35,7 +36,7 @@ class Description:
         meanings = np.zeros((len(passages), MEANING_WIDTH), np.int8)
         for row, passage in zip(meanings, passages, strict=True):
             if sum(map(str.isalpha, passage)) >= _LEAST_LETTERS:
-                row[:] = meaning_of(passage)
+                row[:] = (embed_sentence(passage) * MEANING_SCALE).round().clip(-127, 127)
         return cls(embed_picture(frame.picture)[None].astype(np.float16), "\n".join(passages), meanings)
 
     def with_close_up(self, frame: Frame, box: Box | None) -> Self:

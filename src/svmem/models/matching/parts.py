@@ -39,7 +39,7 @@ def loaded_once(role: str, name: str) -> Callable[[Callable[[], T]], Callable[[]
 def weights_of(model: str, prefix: str = "", but: str = "") -> dict[str, Floats]:
     with safe_open(model_file(model, _WEIGHTS), "numpy") as file:
         names = [name for name in list(file.keys()) if name.startswith(prefix) and name != but]
-        return {name.removeprefix(prefix): file.get_tensor(name) for name in names}
+        return {name.removeprefix(prefix): file.get_tensor(name).astype(np.float32, copy=False) for name in names}
 
 
 class Embedder:
@@ -68,4 +68,4 @@ class Vocabulary:
 
     def __call__(self, text: str) -> Floats:
         ids: Sequence[int] = self._tokenizer.encode(text).ids
-        return np.concatenate([self._table[token : token + 1] for token in ids])
+        return np.concatenate([self._table[token : token + 1] for token in ids]).astype(np.float32)

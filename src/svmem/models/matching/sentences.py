@@ -3,15 +3,12 @@
 import json
 from functools import lru_cache
 
-import numpy as np
-from numpy.typing import NDArray
-
 from svmem.models.encoder.patches import Floats
 from svmem.models.hub import model_file
 from svmem.models.matching.parts import Embedder, Vocabulary, loaded_once, weights_of
 
 SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-MEANING_WIDTH, MEANING_SCALE = 384, 400
+MEANING_WIDTH = 384
 
 _TABLE, _MOST_TOKENS = "embeddings.word_embeddings.weight", 128
 
@@ -20,11 +17,6 @@ _TABLE, _MOST_TOKENS = "embeddings.word_embeddings.weight", 128
 def embed_sentence(text: str) -> Floats:
     vocabulary, network = _model()
     return network(vocabulary(text))
-
-
-def meaning_of(text: str) -> NDArray[np.int8]:
-    """As it is stored: the unit vector times `MEANING_SCALE`."""
-    return (embed_sentence(text) * MEANING_SCALE).round().clip(-127, 127).astype(np.int8)
 
 
 @loaded_once("sentence model", SENTENCE_MODEL)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmem.models.speech.spectrogram import COLUMNS_IN_A_SECOND, WINDOW_SECONDS, loudness, stirring
 from svmem.sound import SAMPLE_RATE, Passage, Sound
@@ -97,7 +98,7 @@ class Transcriber:
         self._held = Sound(self._held.time + count / SAMPLE_RATE, self._held.wave[count:])
 
 
-def _quietest(levels: np.typing.NDArray[np.float32]) -> int:
+def _quietest(levels: NDArray[np.float32]) -> int:
     """The smoothing makes both ends seem quiet."""
     edge = round(_JITTER_SECONDS * COLUMNS_IN_A_SECOND / 2)
     return edge + int(levels[edge:-edge].argmin()) if len(levels) > 2 * edge else 0

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +24,7 @@ Decode = Callable[[int], Logits]
 
 MOST_TOKENS = 232
 # Part of the key of the compiled graphs. Raise it whenever they change.
-_GRAPH_VERSION = 2
+_GRAPH_VERSION = 3
 _loading = threading.Lock()
 
 
@@ -43,10 +42,7 @@ class Whisper:
         self.transcribe: int | None = generation.get("task_to_id", {}).get("transcribe")
         self.never = [*generation["suppress_tokens"], *range(self.end + 1, self.time_zero)]
 
-        @cache
-        def weights() -> dict[str, Any]:
-            return {key: value.astype(np.float32, copy=False) for key, value in weights_of(name, "model.").items()}
-
+        weights = cache(lambda: weights_of(name, "model."))
         key, cores = [model_version(name), _GRAPH_VERSION], {"INFERENCE_NUM_THREADS": 1} if on_one_core else {}
         encoder = compile_once([key, "encoder"], lambda: build_encoder(config, weights()), options=cores)
         # In bfloat16, all the keys and values would be converted again for each token.
