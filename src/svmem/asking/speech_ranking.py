@@ -15,15 +15,15 @@ from svmem.sound import Passage
 
 # From `python -m benchmarks.fit_speech`, on the training split.
 WEIGHTS = {
-    "bias": -2.13,
-    "meaning": 12.69,
-    "meaning_around": 7.16,
-    "meaning_nearby": 2.94,
+    "bias": -2.17,
+    "meaning": 12.72,
+    "meaning_around": 7.17,
+    "meaning_nearby": 3.32,
     "words": 0.05,
-    "all_words": 7.97,
+    "all_words": 7.98,
     "length": 0.18,
 }
-SUPPORT = {"bias": -25.77, "closeness": 37.13, "words_around": 0.52}
+SUPPORT = {"bias": -26.5, "closeness": 38.35, "words_around": 0.47}
 
 _WORDS_AROUND, _WORDS_NEARBY, _ROWS_AT_ONCE, _PASSAGES_OF_A_TOPIC = 20, 200, 4096, 20
 

@@ -1,6 +1,8 @@
 """Sound of any length to passages, with no more than a window of it in hand."""
 
+import re
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +11,13 @@ from svmem.models.speech.spectrogram import COLUMNS_IN_A_SECOND, WINDOW_SECONDS,
 from svmem.sound import SAMPLE_RATE, Passage, Sound
 
 # Part of the keys of cached transcripts. Raise it whenever one would come out differently.
-TRANSCRIPT_VERSION = 1
+TRANSCRIPT_VERSION = 2
 
 _LIVE_WINDOW_SECONDS, _LEAST_LIVE_SECONDS = 15, 4
 # Whisper makes up the end of a shorter stub.
 _SHORTEST_STUB_SECONDS = 3
+_LONG_PHRASE_SECONDS = 8
+_SENTENCE = re.compile(r"(?s).{30,}?(?:[.?!] |\u3002)(?=.{20})|.+")
 _JITTER_SECONDS, _MARGIN_SECONDS, _PAUSE_SECONDS, _SHORTEST_WORD_SECONDS = 0.1, 0.3, 1.0, 0.2
 
 
@@ -90,12 +94,20 @@ class Transcriber:
             within = stirs[(phrase.start <= stirs) & (stirs <= (end := min(phrase.end or length, done)))]
             if len(within) and not is_guessed(phrase):
                 first, last = max(phrase.start, within[0] - _MARGIN_SECONDS), min(end, within[-1] + _MARGIN_SECONDS)
-                passages.append(Passage(float(time + first), min(float(time + last), self.heard), phrase.text))
+                passages += _sentences(phrase.text, time + first, min(time + last, self.heard), time + within)
         return passages
 
     def _pass(self, seconds: float) -> None:
         count = round(seconds * SAMPLE_RATE)
         self._held = Sound(self._held.time + count / SAMPLE_RATE, self._held.wave[count:])
+
+
+def _sentences(text: str, start: float, end: float, stirs: NDArray[np.float64]) -> list[Passage]:
+    """A phrase may last half a minute. Its sentences share out the time in which there was sound, by their lengths."""
+    sentences = _SENTENCE.findall(text) if end - start > _LONG_PHRASE_SECONDS else [text]
+    shares = np.cumsum([len(sentence) for sentence in sentences])[:-1] / len(text)
+    times = [start, *np.quantile(stirs, shares), end]
+    return [Passage(float(a), float(b), one.strip()) for one, (a, b) in zip(sentences, pairwise(times), strict=True)]
 
 
 def _quietest(levels: NDArray[np.float32]) -> int:
