@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.servers import completion, scripted_server
 from support.serving import push, serving
+from support.speech import beeping_video, srt
 
 expect.set_options(timeout=30_000)
 
@@ -56,3 +57,21 @@ def test_the_token_is_asked_for_once_and_the_camera_pushes(browser):
         expect(page.locator("#frames figure").nth(1)).to_be_visible()
         expect(page.locator("#state")).to_have_text("watching")
         assert "open-sesame" not in str(page.context.storage_state())
+
+
+def test_what_was_said_stays_text(browser, tool, tmp_path):
+    tool("ffmpeg")
+    markup = "<img src=x onerror=alert(1)>" + "w" * 90
+    beeping_video(tmp_path / "talk.mp4", 4).with_suffix(".srt").write_text(srt([(1, 2, markup)]))
+    with (
+        scripted_server(lambda body: completion("Markup.")) as (url, _),
+        serving(tmp_path / "talk.mp4", "--selector", "fifo", "--base-url", url) as client,
+        browser.new_page(viewport={"width": 360, "height": 740}) as page,
+    ):
+        page.goto(str(client.base_url))
+        expect(page.locator("#facts")).to_contain_text("1 passage heard")
+        page.fill("#question", "What was said?")
+        page.press("#question", "Enter")
+        page.click("article summary")
+        expect(page.locator("article blockquote")).to_have_text([f"00:01 {markup}"])
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from svmem.common.text_files import read_text
+from svmem.common.unicode import counted
 from svmem.errors import InputError, VideoWarning
 from svmem.limits import MAX_PASSAGE_CHARACTERS, MAX_SUBTITLE_BYTES
 from svmem.sound import Passage
@@ -77,7 +78,7 @@ def read_subtitles(path: Path) -> list[Passage]:
         raise InputError(f"{path} has no subtitles that can be read as SRT, WebVTT or ASS") from None
     events = [event for event in file if not event.is_comment]
     if len(events) < len(timings):
-        raise InputError(f"{path} has {len(timings) - len(events)} lines whose times cannot be read")
+        raise InputError(f"{path} has {counted(len(timings) - len(events), 'line')} whose times cannot be read")
     cues = ((one.start / 1000, one.end / 1000, plain_dialogue(one.text) if is_styled else one.text) for one in events)
     if not (passages := passages_of((start, end, text.replace("\\N", "\n")) for start, end, text in cues)):
         raise InputError(f"{path} has no subtitles with any text")
