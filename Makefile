@@ -20,19 +20,25 @@ LAPTOP_ISA ?= AVX2_VNNI
 LAPTOP := ONEDNN_MAX_CPU_ISA=$(LAPTOP_ISA) ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
 	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512-SKX
 
-.PHONY: demo test test-tools test-install-newest bench
+.PHONY: demo test lint test-newest test-tools test-install-newest bench
 
 demo: $(VENV)/.demo
 	@$(BIN)/svmem demo --video="$$DEMO_VIDEO" --question="$$DEMO_QUESTION"
 
 test:
 	$(MAKE) --jobs=3 test-tools $(VENV)/.dev test-install-newest
+	$(BIN)/python -m compileall -q src
+	$(MAKE) --jobs=2 lint test-newest
+# In the order of their names, the slowest files come early, and no worker is left alone with one at the end.
+	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+
+lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m compileall -q src
-	$(PYTEST_ENV) $(BIN)/pytest -n 2 --dist loadfile
-	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 3 --dist loadfile -m "not long"
+
+test-newest:
+	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 4 --dist loadfile -m "not long"
 
 test-install-newest:
 	scripts/install_without_torch.sh $(NEWEST) $(VENV)-newest
@@ -48,6 +54,7 @@ bench: $(VENV)/.dev
 	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)
 	$(BIN)/python -m benchmarks.door_camera $(TRACKS)
 	$(BIN)/python -m benchmarks.archive_costs $(TRACKS)
+	$(BIN)/python -m benchmarks.transcription $(TRACKS)
 	$(BIN)/python -m benchmarks.kills
 
 $(VENV)/.torch:

@@ -39,7 +39,7 @@ def test_a_released_memory_opens_whole_and_is_saved_as_it_was(copy_of, name):
     memory.save(folder)
     saved = json.loads((folder / "memory.json").read_text())
     # The agent's state gains its senses, and the last encoding, which had none, is made again.
-    stored["settings"]["archive"] = 0
+    stored["settings"] |= {"archive": 0, "speech": False, "speech_model": "openai/whisper-base"}
     assert all(saved[key] == value for key, value in stored.items() if key not in ("state", "reference"))
     before, after = (safetensors.numpy.load(base64.b64decode(document["state"])) for document in (stored, saved))
     assert all(np.array_equal(array, after[key]) for key, array in before.items())

@@ -16,6 +16,8 @@ from support.speech import ENCODING, beeping_video, beeps, ffmpeg, hear_beeps
 from svmem import Memory, ModelError, Source, SpeechWarning
 from svmem.lab.batch import Batch, watch_all
 from svmem.lab.workers import IN_PROCESS
+from svmem.models.speech import decoding
+from svmem.models.speech.decoding import Decoded, Phrase
 from svmem.models.speech.transcriber import Transcriber
 from svmem.sound import SAMPLE_RATE, Sound
 from svmem.sources import soundtrack
@@ -54,6 +56,12 @@ def test_each_word_comes_once_wherever_the_windows_fall(windows, pauses, piece, 
     passages = [passage for sound in sounds for passage in transcriber.hear(sound)] + transcriber.finish()
     assert [passage.text for passage in passages] == [f"word{number}" for number in range(len(starts))]
     assert [passage.start for passage in passages] == pytest.approx(starts, abs=0.05) and max(windows) <= 30
+
+
+def test_what_follows_a_loop_is_still_heard(talk, windows, monkeypatch):
+    decode, looped = decoding.decode_window, [Decoded(None, [Phrase(0.5, None, "word0", [0.0])], goes_on=True)]
+    monkeypatch.setattr(decoding, "decode_window", lambda *given: looped.pop() if looped else decode(*given))
+    assert {f"word{word}" for word in range(2, 40)} <= {one.text for one in new_memory().watch(talk).transcript}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.speech import beeping_video, ffmpeg, hear_beeps, rows, srt
 
-from svmem import InputError, Memory, Source, VideoWarning
+from svmem import InputError, Memory, Source, SpeechWarning, VideoWarning
 from svmem.sources.subtitles import passages_of, read_subtitles
 
 CUES = [(1.0, 3.0, "The café is shut, as a < b & c > d."), (4.0, 6.5, "It opened in 2016"), (7.0, 9.0, "Use {name}.")]
@@ -184,6 +184,16 @@ def test_nothing_later_leaks_and_resuming_gives_the_rest(video, tmp_path, until)
     assert rows(memory.transcript) == [cue for cue in CUES if cue[1] <= until]
     for _ in range(2):
         assert sorted(rows(memory.watch(video, resume=True).transcript)) == sorted(cues)
+
+
+def test_subtitles_that_cannot_be_used_are_not_passed_over_in_silence(video, monkeypatch):
+    hear_beeps(monkeypatch)
+    (path := video.with_suffix(".srt")).write_text(srt([(3601, 3602, "On an editor's timeline")]))
+    with pytest.warns(VideoWarning, match="after the end"):
+        memory = watched(video)
+    path.write_text(srt(CUES))
+    with pytest.warns(SpeechWarning, match="--overwrite"):
+        assert memory.watch(video, resume=True, subtitles=path).transcript[0].text == "word0"
 
 
 def test_a_file_that_is_played_live_gives_its_subtitles_as_they_end(tmp_path):

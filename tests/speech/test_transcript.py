@@ -90,6 +90,12 @@ def test_a_small_model_is_held_to_what_was_said():
     assert not memory.ask("When is the homework due?", model=Parrot("The 23rd of 1999.")).text.startswith("The 23")
 
 
+def test_a_reply_that_rests_on_speech_alone_is_found():
+    memory, opening = lecture(), "The frames do not show it, but "
+    assert memory.ask("Who visits?", model=Parrot(f"{opening}she says that a beekeeper does.")).found
+    assert not memory.ask("Who visits?", model=Parrot(f"{opening}it is not said either.")).found
+
+
 def test_a_hit_in_speech_has_the_time_the_words_and_the_picture():
     memory = lecture()
     for text in ("apiarist arrives", "beekeeper"):

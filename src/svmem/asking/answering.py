@@ -16,9 +16,7 @@ from svmem.memory.archive import Moment
 from svmem.models.vlm.base import OnText, VideoLLM
 from svmem.sound import Passage
 
-_LEAVE_TO_DECLINE = (
-    f'If they do not show the answer, reply "{NOT_FOUND}" and say what is missing. Never guess a time.\n'
-)
+_LEAVE_TO_DECLINE = f'If {{}}, reply "{NOT_FOUND}" and say what is missing. Never guess a time.\n'
 _FRAMES_CITED, _WORDS_OF_A_DOCUMENT, _CHARACTERS_QUOTED = 3, 6, 250
 
 
@@ -69,13 +67,15 @@ def reply_to(
 ) -> Answer:
     """The model's own words, unchecked."""
     frames = sorted(evidence.frames, key=lambda frame: frame.time)
-    briefing = evidence.briefing and evidence.briefing + _LEAVE_TO_DECLINE * model.can_decline
+    spoken = evidence.spoken
+    lack = "neither the frames nor the words give the answer" if spoken.passages else "they do not show the answer"
+    briefing = evidence.briefing and evidence.briefing + _LEAVE_TO_DECLINE.format(lack) * model.can_decline
     parts = build_prompt(frames, with_briefing(briefing, question.text), question.max_images)
     reply = model.reply(parts, question.max_tokens, on_text and _without_leading_space(on_text), stop)
     reply = reply.checked(model.name)
-    spoken = evidence.spoken
+    found = not declines(reply.text, bool(spoken.passages))
     quote = spoken.quote if spoken.is_supportive or spoken.leads else None
-    return Answer(reply.text, frames, reply.cut, not declines(reply.text), list(spoken.passages), quote)
+    return Answer(reply.text, frames, reply.cut, found, list(spoken.passages), quote)
 
 
 def with_briefing(briefing: str, question: str) -> str:

@@ -17,12 +17,18 @@ _DECLINING = re.compile(
     rf"|not (?:shown|visible) in (?:any of )?(?:the|these) (?:\w+ )?{_FRAMES})",
     re.IGNORECASE,
 )
+_BUT_IT_WAS_SAID = re.compile(
+    r"(?i)\b(?:but|however)\b(?![^.]*(?:\bno|n.t\b))[^.]*\b(?:sa(?:ys|id)|mention|audio|state)"
+)
 _FIGURE = re.compile(r"\d{1,9}(?::\d{1,9})*")
 
 Figure = tuple[int, ...]
 
 
-def declines(reply: str) -> bool:
+def declines(reply: str, has_speech: bool = False) -> bool:
+    """With speech, a reply may well be "The frames do not show it, but she says ..."."""
+    if has_speech and not reply.lstrip("*").startswith(NOT_FOUND) and _BUT_IT_WAS_SAID.search(reply):
+        return False
     return bool(_DECLINING.search(reply.replace("\u2019", "'")))
 
 

@@ -52,6 +52,7 @@ class Hearing:
         self._lock, self._stopped, self._deadline = threading.RLock(), False, math.inf
         self._thread = threading.Thread(target=self._run, name="svmem-hearing", daemon=True)
         self._deaf_until = 0.0
+        self._playing: Playing | None = None
         self._progress: float | None = None
 
     @property
@@ -86,6 +87,7 @@ class Hearing:
         since = max(playing.began or -math.inf, -math.inf if heard is None else heard)
         speech = self._listens_live if source.is_live else self._contents.settings.speech
         since = max(since, playing.played or -math.inf) if source.is_live else since
+        self._check_not_too_late(source, since)
         soundtrack = Soundtrack(source, feed, self._subtitles, speech, since)
         soundtrack.on_skip = self._health.skip_speech
         if source.is_live and speech and not soundtrack:
@@ -103,7 +105,9 @@ class Hearing:
 
     def on_step(self, step: Step) -> None:
         if playing := step.sample.playing:
-            playing.seen = step.sample.played
+            if self._playing and self._playing is not playing:  # its last samples may have been dropped
+                self._playing.seen = self._playing.played
+            self._playing, playing.seen = playing, step.sample.played
         with self._lock:
             for job in [job for job in self._jobs.values() if job.ready or job.is_done]:
                 self._hand_over(job)
@@ -114,6 +118,13 @@ class Hearing:
         if self._thread.is_alive():
             self._thread.join(seconds)
         return not self._thread.is_alive()
+
+    def _check_not_too_late(self, source: Source, since: float) -> None:
+        given = self._subtitles if isinstance(self._subtitles, list) else []
+        passed_over = {cue.text for cue in given if cue.end <= since}
+        if passed_over and passed_over.isdisjoint(one.text for one in self._contents.transcript.passages):
+            message = f"{source.name} was watched to {format_time(since, 0)} without these subtitles"
+            warnings.warn(f"{message}; to have them all, use --overwrite", SpeechWarning, stacklevel=1)
 
     def _run(self) -> None:
         yield_to_watching()

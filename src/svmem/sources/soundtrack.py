@@ -2,10 +2,13 @@
 
 import os
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator
 from pathlib import Path
 
+from svmem.common.timecode import format_time
+from svmem.errors import VideoWarning
 from svmem.sound import Passage, Sound
 from svmem.sources.feed import Feed, Listening
 from svmem.sources.source import Source
@@ -18,6 +21,7 @@ Heard = Generator[Sound | list[Passage], None, None]
 
 # In pieces of a second, of which each takes 64 kB.
 _MOST_WAITING, _MOST_WAITING_LIVE = 600, 45
+_CODEC_DELAY_SECONDS = 0.1
 
 
 def given_subtitles(given: str | os.PathLike[str] | bool) -> Subtitles:
@@ -32,6 +36,10 @@ class Soundtrack:
         self._is_file = bool(source.path and source.path.is_file())
         beside = source.path and self._is_file and subtitles is True and subtitles_beside(source.path)
         self._cues = subtitles if isinstance(subtitles, list) else beside or []
+        if self._cues and 0 < feed.stated_seconds <= self._cues[0].start:
+            message = f"the subtitles begin at {format_time(self._cues[0].start, 0)}, after the end of {source.name}"
+            warnings.warn(f"{message}; going on without them", VideoWarning, stacklevel=1)
+            self._cues = []
         has_own = subtitles is True and feed.has_subtitles and (speech or self._is_file or not source.is_live)
         self.has_subtitles = bool(self._cues) or has_own
         self.has_sound = speech and feed.has_sound and not self.has_subtitles
@@ -77,7 +85,8 @@ class Soundtrack:
         if not self._is_file:
             return 0
         with self._source.opened() as feed:
-            return next(feed.skim(), 0)
+            lead = next(feed.skim(), 0)
+        return lead if lead > _CODEC_DELAY_SECONDS else 0
 
     def _read_again(self) -> Heard:
         sounds, cues = deque[Sound](), list[Passage]()

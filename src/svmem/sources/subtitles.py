@@ -69,6 +69,7 @@ def read_subtitles(path: Path) -> list[Passage]:
     import pysubs2
 
     text = "\n".join(["", *read_text(path, MAX_SUBTITLE_BYTES, any_language=True).splitlines(), ""])
+    text = re.sub("\n{3,}", "\n\n", text)
     is_styled = re.search(r"(?m)^Dialogue:", text) and "[Events]" in text
     text = text if is_styled else _CUE_NAME.sub("\n\n0\n", _NO_TEXT.sub("", text)) + "\n\n0"
     timings = re.findall(rf"(?m)^{'Dialogue:' if is_styled else _TIMING}.*", text)

@@ -27,7 +27,7 @@ class _Caption(BaseModel):
     line: str
 
 
-class _Chunk(BaseModel):
+class _Recognised(BaseModel):
     timestamp: tuple[float, float | None]
     text: str
 
@@ -67,7 +67,7 @@ def _read_published(path: Path, named: PublishedSubtitles, length: int) -> list[
     if path.suffix != ".json":
         return read_subtitles(path) if path.stat().st_size else []
     try:  # LongVideoBench has two forms
-        rows = TypeAdapter(list[_Caption | _Chunk]).validate_json(read_text(path, MAX_SUBTITLE_BYTES))
+        rows = TypeAdapter(list[_Caption | _Recognised]).validate_json(read_text(path, MAX_SUBTITLE_BYTES))
     except ValidationError as error:
         raise InputError(f"{path} does not hold LongVideoBench's subtitles ({first_problem(error)})") from None
     cues = (

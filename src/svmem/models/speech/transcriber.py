@@ -16,7 +16,7 @@ TRANSCRIPT_VERSION = 2
 _LIVE_WINDOW_SECONDS, _LEAST_LIVE_SECONDS = 15, 4
 # Whisper makes up the end of a shorter stub.
 _SHORTEST_STUB_SECONDS = 3
-_LONG_PHRASE_SECONDS = 8
+_LONG_PHRASE_SECONDS, _TOKENS_IN_A_SECOND = 8, 3.5
 _SENTENCE = re.compile(r"(?s).{30,}?(?:[.?!] |\u3002)(?=.{20})|.+")
 _JITTER_SECONDS, _MARGIN_SECONDS, _PAUSE_SECONDS, _SHORTEST_WORD_SECONDS = 0.1, 0.3, 1.0, 0.2
 
@@ -85,6 +85,9 @@ class Transcriber:
         is_unfinished = decoded.goes_on or len(ended) < len(phrases)
         if is_unfinished and _PAUSE_SECONDS <= max(ends, default=0) < length - _MARGIN_SECONDS:
             phrases, done = ended, ends[-1]
+        elif decoded.goes_on and phrases and phrases[-1].end is None:  # stopped in a loop, with more to hear
+            guess = phrases[-1].start + len(phrases[-1].chances) / _TOKENS_IN_A_SECOND
+            done = min(length, max(guess, _SHORTEST_STUB_SECONDS))
         else:
             done = whole if len(ended) == len(phrases) else length
         self._pass(done)
