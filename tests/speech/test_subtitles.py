@@ -68,9 +68,10 @@ def video(clip, tmp_path):
         *(srt(CUES).replace("\n", "\r\n").encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")),
         srt(CUES).replace("\n\n", "\n").replace("\n", "\r").encode(),
         srt(CUES).replace("The café", '{\\an8}<font color="red"><B>The cafe\u0301</B></font>').encode(),
+        srt(CUES).replace("It opened", "\u200e\x1b[32mIt\x1b[0m opened").encode(),
         VTT.encode(),
     ],
-    ids=["bom", "utf-16", "cp1252", "no blank lines", "styled", "vtt"],
+    ids=["bom", "utf-16", "cp1252", "no blank lines", "styled", "controls", "vtt"],
 )
 def test_files_as_people_have_them_read_as_a_clean_one(tmp_path, data):
     (tmp_path / "a.srt").write_bytes(data)

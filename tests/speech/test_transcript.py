@@ -105,6 +105,13 @@ def test_a_hit_in_speech_has_the_time_the_words_and_the_picture():
     assert all(hit.time > 395 for hit in memory.search("beekeeper", since=400))
 
 
+def test_a_hit_is_a_whole_sentence_once():
+    memory, lines = lecture(), ["Yes.", "The queen lays her", "eggs within", "hexagons of beeswax.", "and hexagons"]
+    memory.contents.hear([Passage(1000 + number, 1001 + number, line) for number, line in enumerate(lines)], None, 0)
+    hits = [(hit.time, hit.text) for hit in memory.search("hexagons beeswax", 9, since=999)]
+    assert hits.count((1001, " ".join(lines[1:4]))) == 1 and (1004, lines[4]) in hits
+
+
 @given(
     st.lists(st.sampled_from(["Yes.", "word " * 30, "word " * 199, "語" * 999]), min_size=1, max_size=90), st.randoms()
 )

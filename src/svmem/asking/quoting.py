@@ -12,7 +12,7 @@ from svmem.sound import Passage
 # An answer is often in the sentence beside the one that matches, so the best bring more of their surroundings.
 _WORDS_WITH_THE_BEST, _WORDS_WITH_THE_REST = (60, 40, 40), 8
 _WORDS_OF_A_COMMENT, _WORDS_OF_NOW, _WORDS_OF_A_SAMPLE = 80, 120, 30
-_PAUSE_SECONDS = 10.0
+_PAUSE_SECONDS, _LINES_OF_A_SENTENCE, _STOPS = 10.0, 3, (".", "?", "!")
 
 
 def best_passages(
@@ -64,13 +64,31 @@ def surroundings(passages: Sequence[Passage], place: int, words: int) -> list[in
     return places
 
 
+def whole_sentence(passages: Sequence[Passage], place: int) -> Passage:
+    """Subtitles and Whisper both break lines in mid-sentence. Without punctuation to go by, it is the passage itself."""
+
+    def runs_on(earlier: Passage, later: Passage) -> bool:
+        return later.start - earlier.end < 1 and not earlier.text.endswith(_STOPS) and later.text[0].islower()
+
+    first = last = place
+    while first and place - first < _LINES_OF_A_SENTENCE and runs_on(passages[first - 1], passages[first]):
+        first -= 1
+    while last + 1 < len(passages) and last - first < _LINES_OF_A_SENTENCE and runs_on(*passages[last : last + 2]):
+        last += 1
+    is_whole = passages[last].text.endswith(_STOPS) and not passages[first].text[0].islower()
+    return as_one(passages[first : last + 1]) if is_whole else passages[place]
+
+
+def as_one(passages: Sequence[Passage]) -> Passage:
+    return Passage(passages[0].start, passages[-1].end, " ".join(one.text for one in passages), passages[0].clock)
+
+
 def joined(passages: Sequence[Passage]) -> list[Passage]:
     """Those that follow on each other, as one."""
     runs: list[Passage] = []
     for passage in passages:
         if runs and passage.start - runs[-1].end < 1 and word_count(runs[-1].text) < _WORDS_WITH_THE_BEST[0]:
-            last = runs.pop()
-            passage = Passage(last.start, passage.end, f"{last.text} {passage.text}", last.clock)
+            passage = as_one([runs.pop(), passage])
         runs.append(passage)
     return runs
 

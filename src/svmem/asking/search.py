@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from svmem.asking.question import check_text
+from svmem.asking.quoting import whole_sentence
 from svmem.asking.ranking import Matches
 from svmem.asking.speech_ranking import SpeechMatches
 from svmem.asking.spoken import shown_during
@@ -58,6 +59,7 @@ class _Searched(NamedTuple):
     memory: Memory
     period: Period
     pictures: Sequence[Moment]
+    passages: Sequence[Passage]
 
 
 def search(
@@ -77,7 +79,7 @@ def search(
         moments, passages = standing_in(pictures, period), said_in(snapshot.transcript.passages, period)
         index_speech(memory.contents, passages, stop)
         index(memory.contents, moments, stop)
-        where = _Searched(memory, period, moments or standing_in(pictures, Period(until=period.until)))
+        where = _Searched(memory, period, moments or standing_in(pictures, Period(until=period.until)), passages)
         shown += [(where, moment) for moment in moments if moment.picture.description]
         said += [(where, passage) for passage in passages if passage.meaning and where.pictures]
 
@@ -91,14 +93,19 @@ def search(
         if len(hits) == limit:
             break
         where, found = candidates[place]
-        hits += filter(None, [_hit(where, found, round(float(scores[place]), 3))])
+        hit = _hit(where, found, round(float(scores[place]), 3))
+        if hit and not any(
+            hit.passage and (hit.memory, hit.passage) == (other.memory, other.passage) for other in hits
+        ):
+            hits.append(hit)
     return hits
 
 
 def _hit(where: _Searched, found: Moment | Passage, score: float) -> Hit | None:
     """None if its picture is lost."""
-    memory, period, pictures = where
+    memory, period, pictures, passages = where
     if isinstance(found, Passage):
+        found = whole_sentence(passages, passages.index(found))
         fetched = memory.contents.fetch(shown_during(found, pictures))
         return Hit(found.start, fetched, score, memory, found) if fetched else None
     time, fetched = (

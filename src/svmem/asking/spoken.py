@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from svmem.asking.quoting import best_passages, surroundings
+from svmem.asking.quoting import as_one, best_passages, surroundings
 from svmem.asking.ranking import Scores
 from svmem.asking.speech_ranking import SpeechMatches, chance_of_speech
 from svmem.asking.wording import asks_what_was_said
@@ -49,7 +49,7 @@ class Spoken:
         return cls(
             best_passages(passages, matches.scores, most_words, comments),
             [passages[place] for place in ranked] if chance > _UNLIKELY else [],
-            Passage(quoted[0].start, quoted[-1].end, " ".join(one.text for one in quoted), quoted[0].clock),
+            as_one(quoted),
             matches.is_supportive,
             chance >= 0.5,
         )

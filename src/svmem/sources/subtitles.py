@@ -25,6 +25,7 @@ _NO_TEXT = re.compile(r"<\d[\d:.]{4,12}>|\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*"
 _CUE_NAME = re.compile(rf"(?:\n[ \t]*\n(?!{_TIMING}).+|\n *\d+ *)?\n(?={_TIMING})")
 _SPEAKER = re.compile(r"<v(?:\.[\w.-]+)? +([^<>]{1,80})>")
 _STYLING = re.compile(r"(?i)<rt>[^<]*|</?(?:[ibuscv]|font|lang|ruby|rt|span|br)\b(?:[ ./][^<>]*)?>|\{\\[^{}]*\}")
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200e\u200f\ufeff]")
 _ABUTTING_SECONDS, _FLASH_SECONDS, _WORDS_NOT_SAID_TWICE = 0.25, 0.1, 4
 
 
@@ -37,7 +38,7 @@ class Captions:
 
     def add(self, start: float, end: float, text: str) -> list[Passage]:
         text = unicodedata.normalize("NFC", html.unescape(_STYLING.sub("", _SPEAKER.sub(r"\1: ", text))))
-        lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+        lines = [" ".join(line.split()) for line in _CONTROLS.sub("", text).splitlines() if line.strip()]
         if not any(map(str.isalnum, text)) or end < start:
             return []
         new = self._without_the_repeat(" ".join(lines), lines, start, end)

@@ -18,7 +18,7 @@ from svmem.sound import Passage
 class PassageEntry(BaseModel):
     start: Seconds
     end: Seconds
-    text: str
+    text: Annotated[str, Field(min_length=1)]
     clock: UnixTime = None
     meaning: Annotated[str, Field(pattern=f"^[A-Za-z0-9+/]{{{PASSAGE_WIDTH * 2 * 4 // 3}}}$")] | None = None
 
