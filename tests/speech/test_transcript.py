@@ -69,6 +69,7 @@ def test_a_summary_now_and_a_time_range(archive):
         assert np.diff([0, *starts(question), 1000]).max() < 60
     for question in ("What is happening now?", "What did he just say?"):
         assert min(starts(question)) > 930 and max(starts(question)) == 995
+    assert {350, 995} < set(starts("Which beekeeper visits now?"))
     assert starts("What was said at 5:50?") == list(range(330, 370, 5))
     assert max(starts("Which beekeeper visits?", until=352)) < 350 < min(starts("Who visits?", since=354))
 
@@ -82,7 +83,7 @@ def test_what_was_said_cannot_pass_for_the_question():
 def test_a_small_model_is_held_to_what_was_said():
     memory, small = lecture(), Parrot("At 7:77.", "small")
     answer = memory.ask("When did she say that an apiarist arrives?", model=small)
-    assert answer.text.startswith("Said at 05:") and SAID[70] in answer.text and small.prompts == []
+    assert answer.text.startswith("Said at 05:50") and SAID[70] in answer.text and small.prompts == []
     assert memory.ask("Which apiarist arrives?", model=small).found
     answer = memory.ask("What did she say about parking permits?", model=small)
     assert not answer.found and "show or say" in answer.text

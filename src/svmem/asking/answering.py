@@ -32,7 +32,7 @@ class Answer:
     transcript: list[Passage] = field(default_factory=list)
     """The passages that the model was sent or that the text quotes from, oldest first."""
     quote: Passage | None = None
-    """The best of them with its neighbours, to check the model's words against."""
+    """The best of them, to check the model's words against."""
 
     def __str__(self) -> str:
         return self.text + " [cut off]" * self.cut

@@ -20,6 +20,7 @@ from svmem.asking.time_phrases import named_times
 from svmem.asking.timeline import ALWAYS, Timeline
 from svmem.errors import EmptyMemory
 from svmem.frame import Frame
+from svmem.limits import MAX_WORDS_SENT
 from svmem.memory.archive import Moment
 from svmem.memory.contents import Contents
 from svmem.memory.indexing import index, index_speech
@@ -116,12 +117,14 @@ def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> 
 
 def spoken_of(subject: str, scope: Scope, describe: Index, is_about_now: bool = False) -> Spoken:
     """When no frames are searched."""
-    if is_about_now or (_is_about_all_speech(subject, scope) and wording.is_about_the_latest(subject)):
-        return Spoken(scope.recent_passages())
+    is_about_now = is_about_now or (_is_about_all_speech(subject, scope) and wording.is_about_the_latest(subject))
+    recent = scope.recent_passages() if is_about_now else []
     if not scope.passages or wording.is_about_the_whole(subject) or _names_nothing_said(subject):
-        return Spoken(passages_from_all_over(scope.passages))
+        return Spoken(recent if is_about_now else passages_from_all_over(scope.passages))
     describe([], scope.passages)
-    return Spoken.of(subject, scope.passages, [], np.zeros(0))
+    room = MAX_WORDS_SENT - sum(wording.word_count(passage.text) for passage in recent)
+    found = Spoken.of(subject, scope.passages, [], np.zeros(0), room)
+    return replace(found, passages=sorted({*found.passages, *recent})) if recent else found
 
 
 def _names_nothing_said(subject: str) -> bool:

@@ -65,7 +65,7 @@ def surroundings(passages: Sequence[Passage], place: int, words: int) -> list[in
 
 
 def whole_sentence(passages: Sequence[Passage], place: int) -> Passage:
-    """Subtitles and Whisper both break lines in mid-sentence. Without punctuation to go by, it is the passage itself."""
+    """Subtitles and Whisper both break lines in mid-sentence. With no punctuation to go by, it is just the passage."""
 
     def runs_on(earlier: Passage, later: Passage) -> bool:
         return later.start - earlier.end < 1 and not earlier.text.endswith(_STOPS) and later.text[0].islower()

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from svmem.asking.quoting import as_one, best_passages, surroundings
+from svmem.asking.quoting import as_one, best_passages, surroundings, whole_sentence
 from svmem.asking.ranking import Scores
 from svmem.asking.speech_ranking import SpeechMatches, chance_of_speech
 from svmem.asking.wording import asks_what_was_said
@@ -26,14 +26,21 @@ class Spoken:
     best: Sequence[Passage] = ()
     """The few whose frames are worth showing, best first."""
     quote: Passage | None = None
-    """The very best, with enough around it to be understood."""
+    """The very best, from the start of its sentence, and what follows if it is short."""
     is_supportive: bool = False
     """Whether that is about the question at all."""
     leads: bool = False
     """Whether the answer was more likely said than shown."""
 
     @classmethod
-    def of(cls, subject: str, passages: Sequence[Passage], moments: Sequence[Moment], frame_scores: Scores) -> Self:
+    def of(
+        cls,
+        subject: str,
+        passages: Sequence[Passage],
+        moments: Sequence[Moment],
+        frame_scores: Scores,
+        most_words: int = MAX_WORDS_SENT,
+    ) -> Self:
         matches = SpeechMatches.of(subject, passages)
         chance = chance_of_speech(matches.scores, frame_scores) if moments else 1.0
         chance = max(chance, 0.5 * asks_what_was_said(subject))
@@ -42,14 +49,15 @@ class Spoken:
         comments = sorted(
             {int(at) for first, last in spans for at in np.flatnonzero((starts < last + 1) & (ends > first))}
         )
-        most_words = MAX_WORDS_SENT if chance > _UNLIKELY else _WORDS_IF_UNLIKELY
+        most_words = most_words if chance > _UNLIKELY else _WORDS_IF_UNLIKELY
 
         ranked = (-matches.scores).argsort(kind="stable")[: _PASSAGES_PICTURED if chance >= 0.5 else 1].tolist()
-        quoted = [passages[place] for place in sorted(surroundings(passages, ranked[0], _WORDS_QUOTED))]
+        sentence = whole_sentence(passages, ranked[0])
+        around = (passages[place] for place in sorted(surroundings(passages, ranked[0], _WORDS_QUOTED)))
         return cls(
             best_passages(passages, matches.scores, most_words, comments),
             [passages[place] for place in ranked] if chance > _UNLIKELY else [],
-            as_one(quoted),
+            as_one([sentence, *(one for one in around if one.start > sentence.start and one.end > sentence.end)]),
             matches.is_supportive,
             chance >= 0.5,
         )
