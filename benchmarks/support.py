@@ -2,8 +2,9 @@
 
 python -m benchmarks.support TRACKS [--split train]
 
-On the training split it fits the weights of src/svmem/asking/support.py. That takes short questions alone, as a long
-one describes what it asks about and so is easy. support-train.jsonl adds model-written ones, `absent` and `brief`.
+On the training split it fits the weights of src/svmem/asking/support.py, without speech. That takes
+short questions alone, as a long one describes what it asks about and so is easy.
+support-train.jsonl adds model-written ones, `absent` and `brief`.
 """
 
 from collections import Counter, defaultdict
@@ -38,14 +39,15 @@ def assents(scenario, evidence, cached):
 
 def cases_of(tracks, split, names):
     cached = CachedModel(load_model())
-    for scenario, replay in replays(tracks, split, names):
+    for scenario, replay in replays(tracks, split, names, hears=split == "test"):
         asks = [ask for ask in scenario.asks if ask.question.kind != "slide"]
         if split == "train":
             asks = [ask for ask in asks if len(ask.question.text) < SHORT_CHARACTERS and ask.question.kind != "speech"]
         found = [(ask.question.kind, replay.evidence(ask, [0], 16)) for ask in asks]
         cached.prepare(scenario, {one.best[0].time for _, one in found if one.lead and not one.best[0].look.visitor})
         for kind, evidence in found:
-            yield scenario, kind, evidence.lead, evidence.lead and assents(scenario, evidence, cached)
+            lead = None if evidence.spoken.is_supportive else evidence.lead
+            yield scenario, kind, lead, lead and assents(scenario, evidence, cached)
 
 
 def fit(cases):
