@@ -30,7 +30,7 @@ from svmem.sound import Passage
 
 Index = Callable[[Sequence[Moment], Sequence[Passage]], None]
 
-_FRAMES_OF_NOW, _FRAMES_FOR_ONE_OF_SPEECH = 4, 8
+_FRAMES_OF_NOW = 4
 _OF_A_PERIOD = "They show what was in view at the time that is asked about, even if they were taken before it."
 
 
@@ -150,8 +150,7 @@ def _searched(subject: str, scope: Scope, most: int, describe: Index) -> Evidenc
     ]
     spoken = Spoken.of(subject, scope.passages, moments, matches.scores) if scope.passages else Spoken()
     picked, room = best_and_varied(moments, scores, most - bool(newest)), most - bool(newest)
-    during = [moments.index(shown_during(passage, moments)) for passage in spoken.best]
-    during = during[: (room + 1) // 2 if spoken.leads else room // _FRAMES_FOR_ONE_OF_SPEECH]
+    during = [moments.index(shown_during(passage, moments)) for passage in spoken.best_among(room)]
     picked = list(dict.fromkeys([*during, *picked]))[:room]
     best = [moments[place] for place in sorted(picked, key=lambda place: -matches.scores[place])]
     frames = {frame.time: frame for frame in (newest, *best) if frame}

@@ -16,7 +16,8 @@ from svmem.sound import Passage
 
 # Words cost time, and distract a small model from a frame that plainly answers.
 _UNLIKELY, _WORDS_IF_UNLIKELY = 0.05, 150
-_WORDS_QUOTED, _PASSAGES_PICTURED = 20, 3
+_WORDS_QUOTED, _PASSAGES_PICTURED, _PLAIN = 20, 3, 0.9
+_PLACES_FOR_EACH, _PLACES_FOR_A_LONG_SHOT = 5, 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,12 @@ class Spoken:
     """Whether that is about the question at all."""
     leads: bool = False
     """Whether the answer was more likely said than shown."""
+    is_plain: bool = False
+    """Whether there is little doubt of that."""
+
+    def best_among(self, places: int) -> Sequence[Passage]:
+        """Those whose frames are worth some of so many places."""
+        return self.best[: max(self.is_plain, places // (_PLACES_FOR_EACH if self.leads else _PLACES_FOR_A_LONG_SHOT))]
 
     @classmethod
     def of(
@@ -60,6 +67,7 @@ class Spoken:
             as_one([sentence, *(one for one in around if one.start > sentence.start and one.end > sentence.end)]),
             matches.is_supportive,
             chance >= 0.5,
+            chance >= _PLAIN or asks_what_was_said(subject),
         )
 
 
