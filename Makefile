@@ -26,18 +26,17 @@ demo: $(VENV)/.demo
 	@$(BIN)/svmem demo --video="$$DEMO_VIDEO" --question="$$DEMO_QUESTION"
 
 test:
-	$(MAKE) --jobs=3 test-tools $(VENV)/.dev test-install-newest
-	$(BIN)/python -m compileall -q src
-	$(MAKE) --jobs=2 lint test-newest
+	$(MAKE) --jobs=3 lint test-newest
 # In the order of their names, the slowest files come early, and no worker is left alone with one at the end.
 	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
-lint:
+lint: $(VENV)/.dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-test-newest:
+test-newest: test-tools test-install-newest
 	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 4 --dist loadfile -m "not long"
 
 test-install-newest:

@@ -18,7 +18,7 @@ from svmem.selectors.catalog import create_selector
 
 VISITS, SECONDS = [30, 45, 70, 82, 110, 135], 400
 
-pytestmark = pytest.mark.parametrize("name", ["agent", "distinct"])
+pytestmark = [pytest.mark.parametrize("name", ["agent", "distinct"]), pytest.mark.long]
 
 
 def observed(pictures):

@@ -181,6 +181,7 @@ def test_open_answers_go_to_a_judge_with_its_own_key(gates, tmp_path, monkeypatc
     assert requests[0][0]["Authorization"] is None
 
 
+@pytest.mark.long
 def test_the_command_with_a_plugin_and_a_report(svmem, gates, tmp_path):
     shutil.copy(Path(__file__).parents[3] / "examples/sharpest.py", tmp_path)
     rows = [json.loads(line) | {"kind": "$<b>$", "question": "<script>?"} for line in gates.read_text().splitlines()]

@@ -68,6 +68,7 @@ def test_a_stopped_video_is_not_taken_for_finished_and_goes_on(videos, tmp_path,
     assert not list((tmp_path / "out").glob(".*"))
 
 
+@pytest.mark.long
 def test_a_memory_of_something_else_is_replaced_only_on_request(videos, tmp_path):
     run(videos)
     write_video(videos / "a.mp4", cards(2, first=50))
@@ -78,6 +79,7 @@ def test_a_memory_of_something_else_is_replaced_only_on_request(videos, tmp_path
     assert seconds(tmp_path / "out/a.mp4") == [50, 51]
 
 
+@pytest.mark.long
 def test_a_recording_that_has_grown_is_brought_up_to_date(videos, tmp_path):
     recording = (INPUTS / "starts_at_one_hour.ts").read_bytes()
     (videos / "b.ts").write_bytes(recording[: 188 * 150])
@@ -87,6 +89,7 @@ def test_a_recording_that_has_grown_is_brought_up_to_date(videos, tmp_path):
     assert seconds(tmp_path / "out/b.ts") == list(range(20))
 
 
+@pytest.mark.long
 def test_what_counts_as_a_video(videos):
     shutil.copytree(INPUTS / "hls_ad_break", videos / "hls")
     (videos / "._a.mp4").touch()
