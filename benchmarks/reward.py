@@ -16,8 +16,8 @@ from svmem.common.cache import Cache
 from svmem.lab.training.recipe import Grpo
 from svmem.lab.training.reward import load_reward_model, vlm_reward
 from svmem.lab.workers import IN_PROCESS
-from svmem.models.hardware import torch_precision
-from svmem.models.vlm.local import LocalModel
+from svmem.models.hardware import resolve_device
+from svmem.models.vlm.torch_model import TorchModel
 
 ROLLOUTS, QUESTIONS, CAPACITY, POOL, PLAIN_CALLS = 32, 4, 16, 32, 3
 
@@ -25,7 +25,7 @@ ROLLOUTS, QUESTIONS, CAPACITY, POOL, PLAIN_CALLS = 32, 4, 16, 32, 3
 @torch.inference_mode()
 def plain_call(model, frames, question):
     parts = build_prompt(frames, question.text)
-    inputs = model.processor(f"{model.processor.render(parts)} {question.answer}", parts[1::2])
+    inputs = model.chat(f"{model.chat.render(parts)} {question.answer}", parts[1::2])
     model.network(**inputs.to(model.device, model.precision), logits_to_keep=16).logits.log_softmax(-1).cpu()
 
 
@@ -42,7 +42,7 @@ def main(footage):
         reward(memories[:1])  # both sides are timed warm
         ours = timed(lambda: reward(memories[1:]))
 
-        plain = LocalModel(name, precision=torch_precision(load_reward_model(name, "auto").model.device))
+        plain = TorchModel(name, resolve_device())
         frames = scenario.pictures(memories[1].tolist())
         plain_call(plain, frames[:1], scenario.asks[0].question)
         calls = [timed(partial(plain_call, plain, frames, ask.question)) for ask in scenario.asks[:PLAIN_CALLS]]

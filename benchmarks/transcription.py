@@ -15,7 +15,7 @@ from transformers import pipeline
 
 from benchmarks.common import parser
 from svmem import Source
-from svmem.models.hub import REVISIONS
+from svmem.models.catalog import revision_of
 from svmem.models.speech import DEFAULT_SPEECH_MODEL
 from svmem.models.speech.transcriber import Transcriber
 from svmem.sound import SAMPLE_RATE, Sound
@@ -41,7 +41,7 @@ def transcribed(sounds, model):
 def main(tracks, speech_model):
     video = tracks / f"real/{TUTORIAL}.mp4"
     wave = np.concatenate([sound.wave for sound in sounds_of(video)])
-    peer = pipeline("automatic-speech-recognition", speech_model, revision=REVISIONS.get(speech_model), device="cpu")
+    peer = pipeline("automatic-speech-recognition", speech_model, revision=revision_of(speech_model), device="cpu")
     truth = " ".join(cue.text for cue in read_subtitles(tracks / f"real/transcripts/{TUTORIAL}.vtt"))
     peer(wave[: 5 * SAMPLE_RATE])
     transcribed([Sound(0, wave[: 5 * SAMPLE_RATE])], speech_model)

@@ -39,10 +39,10 @@ def pictures(questions: Path, videos: Path):
 def main(questions: Path, videos: Path, output: Path) -> None:
     inputs = {}
 
-    def noting(name, tokens, weight, bias):
+    def noting(name, tokens, *product):
         if not name.startswith(LEFT_IN_FLOATS):
             inputs[name] = tokens
-        return in_floats(name, tokens, weight, bias)
+        return in_floats(name, tokens, *product)
 
     config = json.loads(model_file(DEFAULT_ENCODER, "config.json").read_bytes())
     pixels = build_graph(DEFAULT_ENCODER, config, noting).get_parameters()

@@ -32,6 +32,10 @@ class ModelError(SvmemError):
     """A model or server that cannot be loaded, reached or understood."""
 
 
+class MissingExtra(ModelError):
+    """A library that only some users need."""
+
+
 class NoAnswer(ModelError):
     """A model that declined, or wrote nothing."""
 
@@ -88,11 +92,10 @@ def listing(problems: Sequence[str]) -> str:
 
 
 @contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
+def needs_extra(extra: str, user: str = "") -> Iterator[None]:
     """Turn a failed import of an optional dependency into its install command."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise SvmemError(
-            f"{error.name} is not installed. In svmem's source folder, run: pip install '.[{extra}]'"
-        ) from error
+        lack = f"{user} needs {error.name}, which is not installed" if user else f"{error.name} is not installed"
+        raise MissingExtra(f"{lack}. In svmem's source folder, run: pip install '.[{extra}]'") from error

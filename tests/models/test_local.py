@@ -12,8 +12,8 @@ from svmem import Frame, InputError, Memory, ModelError, load_model
 from svmem.asking.prompt import as_sent, build_prompt, frame_captions, interleave
 from svmem.frame import StillPicture
 from svmem.lab.sample_video import gate_sign
-from svmem.models.vlm.local import LocalModel
 from svmem.models.vlm.scoring import Query, Scorer
+from svmem.models.vlm.torch_model import TorchModel
 
 FRAMES = [
     Frame(3, StillPicture(card(3))),
@@ -30,9 +30,9 @@ QUERIES = [
 def plain_log_probability(model, frames, question, answer):
     """One ordinary transformers call, sharing nothing with the scorer but the prompt."""
     parts = build_prompt(frames, question)
-    prompt, images = model.processor.render(parts), parts[1::2]
-    start = model.processor(prompt, images)["input_ids"].shape[1]
-    inputs = model.processor(prompt + ("" if prompt.endswith("\n") else " ") + answer, images)
+    prompt, images = model.chat.render(parts), parts[1::2]
+    start = model.chat(prompt, images)["input_ids"].shape[1]
+    inputs = model.chat(prompt + ("" if prompt.endswith("\n") else " ") + answer, images)
     predictions = model.network(**inputs).logits[0, start - 1 : -1].log_softmax(-1)
     return predictions.gather(1, inputs["input_ids"][0, start:, None]).mean().item()
 
@@ -66,7 +66,7 @@ def test_the_leaning_to_yes_is_that_of_a_plain_call():
 
 
 def test_shared_passes_give_the_log_probabilities_of_plain_calls():
-    exact = LocalModel(SMALL_MODEL, precision=torch.float32)
+    exact = TorchModel(SMALL_MODEL, "cpu", torch.float32)
     expected = plain_scores(exact, FRAMES[1:2])
     assert scores(exact, FRAMES[1:2]) == pytest.approx(expected, abs=1e-3)
     assert scores(load_model(SMALL_MODEL), FRAMES[1:2]) == pytest.approx(expected, abs=0.15)
@@ -74,13 +74,13 @@ def test_shared_passes_give_the_log_probabilities_of_plain_calls():
 
 @pytest.mark.parametrize("build", [tiny_qwen3_vl, tiny_internvl])
 def test_the_papers_architectures(tmp_path, build):
-    model = LocalModel(build(tmp_path), precision=torch.float32)
+    model = TorchModel(build(tmp_path), "cpu", torch.float32)
     for frames in (FRAMES, []):
         assert scores(model, frames) == pytest.approx(plain_scores(model, frames), abs=1e-3)
 
     parts = build_prompt(FRAMES, "What?")
-    inputs = model.processor(model.processor.render(parts), parts[1::2])
-    text = model.processor.tokenizer.decode(inputs["input_ids"][0])
+    inputs = model.chat(model.chat.render(parts), parts[1::2])
+    text = model.chat.tokenizer.decode(inputs["input_ids"][0])
     assert text.index("00:03") < text.index("01:15") < text.index("1:01:40") < text.index("What?")
     assert len(inputs.get("image_grid_thw", inputs["pixel_values"])) == len(FRAMES)
     for frames, question in ((FRAMES, "What?"), (FRAMES, "And why?"), (FRAMES[1:], "What?"), ([], "What?")):

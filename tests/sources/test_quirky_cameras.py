@@ -120,7 +120,9 @@ def test_a_camera_gives_each_second(watching, path):
 @pytest.mark.parametrize("path", DROPPING)
 def test_a_live_stream_is_taken_up_again(watching, path):
     memory = watching[path].result()
-    assert memory.seen >= 8 and memory.newest.time >= 10 and memory.health.outages >= 1
+    seconds = [int(frame.time) for frame in memory.frames]
+    # How many seconds an outage costs depends on how busy the machine is, so only its two sides are counted.
+    assert seconds[:2] == [0, 1] and seconds[-1] >= 10 and memory.health.outages >= 1
     assert drift(memory.frames) < 4 and all(frame.clock for frame in memory.frames)
 
 

@@ -78,6 +78,14 @@ def reply_to(
     return Answer(reply.text, frames, reply.cut, found, list(spoken.passages), quote)
 
 
+def read_ahead(
+    question: Question, evidence: Evidence, newest: Frame | None, model: VideoLLM, stop: threading.Event
+) -> None:
+    """So that a like question is answered sooner. The newest frame will be another by then."""
+    frames = [frame for frame in evidence.frames if not newest or frame.time != newest.time]
+    model.read_ahead(build_prompt(frames, question.text, question.max_images), stop)
+
+
 def with_briefing(briefing: str, question: str) -> str:
     return f"{briefing}\n{question}" if briefing else question
 

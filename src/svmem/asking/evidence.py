@@ -20,7 +20,7 @@ from svmem.asking.time_phrases import named_times
 from svmem.asking.timeline import ALWAYS, Timeline
 from svmem.errors import EmptyMemory
 from svmem.frame import Frame
-from svmem.limits import MAX_WORDS_SENT
+from svmem.limits import MAX_CAPACITY, MAX_WORDS_SENT
 from svmem.memory.archive import Moment
 from svmem.memory.contents import Contents
 from svmem.memory.indexing import index, index_speech
@@ -92,7 +92,7 @@ def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> 
         named, subject = ALWAYS, question.text
 
     scope = Scope(snapshot, timeline, given, named)
-    most = question.max_frames or snapshot.settings.capacity
+    most = question.max_frames or min(snapshot.settings.capacity, question.frames_at_ease or MAX_CAPACITY)
     is_about_now = wording.is_about_now(subject) and named == ALWAYS
     if scope.moments and is_about_now:
         frames, how_chosen = scope.newest_frames(min(most, _FRAMES_OF_NOW)), "The last of them shows the present."

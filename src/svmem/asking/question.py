@@ -1,12 +1,13 @@
 """A question, as every front end puts it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
+from typing import Self
 
 from svmem.asking.timeline import When
 from svmem.errors import InputError
 from svmem.limits import MAX_CAPACITY, MAX_QUESTION_CHARACTERS
-from svmem.models.vlm import DEFAULT_MAX_TOKENS
+from svmem.models.vlm import DEFAULT_MAX_TOKENS, VideoLLM
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Question:
     until: When | None = None
     max_frames: int | None = None
     """By default K, and the newest frame."""
+    frames_at_ease: int | None = None
+    """Without `max_frames`, a search picks no more than these."""
 
     def __post_init__(self) -> None:
         check_text(self.text, "question")
@@ -27,6 +30,9 @@ class Question:
                 raise InputError(f"{option} must be at least 1, not {value}")
         if (most := self.max_frames) is not None and not (isinstance(most, Integral) and 1 <= most <= MAX_CAPACITY):
             raise InputError(f"max_frames must be a whole number from 1 to {MAX_CAPACITY}, not {most!r}")
+
+    def put_to(self, model: VideoLLM) -> Self:
+        return replace(self, frames_at_ease=model.frames_at_ease)
 
 
 def check_text(text: str, role: str) -> None:

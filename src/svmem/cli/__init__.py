@@ -16,6 +16,7 @@ from svmem.cli.ask import ask
 from svmem.cli.batch import batch
 from svmem.cli.demo import demo
 from svmem.cli.evaluate import evaluate
+from svmem.cli.fetch import fetch
 from svmem.cli.output import note
 from svmem.cli.search import search
 from svmem.cli.serve import serve
@@ -32,6 +33,7 @@ app.command()(batch)
 app.command("eval")(evaluate)
 app.command()(train)
 app.command()(serve)
+app.command()(fetch)
 app.command()(demo)
 
 

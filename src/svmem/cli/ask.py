@@ -36,6 +36,7 @@ def ask(
     capacity: options.Capacity = None,
     archive: options.ArchiveSize = None,
     fps: options.Fps = None,
+    keyframes: options.Keyframes = False,
     selector: options.SelectorName = None,
     trust_cert: options.TrustCert = None,
     model: options.ModelName = None,
@@ -60,6 +61,8 @@ def ask(
         raise InputError(f"--fps needs the video: the saved memory in {saved} has been sampled already")
     if saved and start is not None:
         raise InputError(f"--start needs the video: the saved memory in {saved} has its times already")
+    if saved and keyframes:
+        raise InputError(f"--keyframes needs the video: the saved memory in {saved} has been sampled already")
     cues = options.chosen_subtitles(subtitles, no_subtitles)
     if saved and (cues is not True or speech is not None or speech_model):
         raise InputError(f"the options for subtitles and speech need the video: {saved} has its transcript already")
@@ -67,12 +70,12 @@ def ask(
     memory = Memory.open(saved, wanted, resolve_device(device))
     if not saved:  # say what is wrong with the input before the model takes its time to load
         addresses = addresses_of(sources)
-        checked = [one if one.is_remote else Source(one) for one in addresses]
+        checked = [one if one.is_remote else Source(one, keyframes=keyframes) for one in addresses]
         given_subtitles(cues)
 
     answerer = load_model(model, base_url=base_url, device=device, timeout=timeout)
     if not saved:
-        opened = open_sources(checked, trust_cert=trust_cert)
+        opened = open_sources(checked, keyframes=keyframes, trust_cert=trust_cert)
         if at is None and (endless := next((source for source in opened if source.is_live), None)):
             raise InputError(
                 f"{endless.name} is live: say when to ask with --at, or use `svmem watch -o DIR` and ask DIR"

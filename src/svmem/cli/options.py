@@ -69,6 +69,7 @@ Questions = Annotated[
 Videos = Annotated[Path, typer.Option("--videos", metavar="DIR", help="The folder that holds the videos.")]
 Realtime = Annotated[bool, typer.Option("--realtime", help="Play a file at its own pace, as if it were live.")]
 Live = Annotated[bool, typer.Option("--live", help="The pipe or HTTP stream is a camera: never fall behind it.")]
+Keyframes = Annotated[bool, typer.Option("--keyframes", help="Decode keyframes alone: quicker, but it sees less.")]
 SourceTimeout = Annotated[
     float,
     typer.Option("--source-timeout", metavar="SECONDS", help="Reconnect to a source that is quiet for this long."),

@@ -38,6 +38,7 @@ def serve(
     selector: options.SelectorName = None,
     realtime: options.Realtime = False,
     live: options.Live = False,
+    keyframes: options.Keyframes = False,
     source_timeout: options.SourceTimeout = DEFAULT_SOURCE_TIMEOUT,
     trust_cert: options.TrustCert = None,
     fade: options.Fade = None,
@@ -71,6 +72,7 @@ def serve(
         speech_model=speech_model,
         realtime=realtime,
         live=live,
+        keyframes=keyframes,
         source_timeout=source_timeout,
         trust_cert=trust_cert,
     )
@@ -88,5 +90,5 @@ def serve(
         registry.start(streams)
         note(f"Serving on {listener.url}" + ("" if output else "; nothing is saved without -o DIR"))
         listener.serve(registry, interruption)
-    if answerer.is_busy or indexer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
+    if answerer.close() or indexer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
         os._exit(0)

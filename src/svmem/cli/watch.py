@@ -33,6 +33,7 @@ def watch(
     capacity: options.Capacity = None,
     archive: options.ArchiveSize = None,
     fps: options.Fps = None,
+    keyframes: options.Keyframes = False,
     selector: options.SelectorName = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Stop before this time, such as 1:30.")] = None,
     start: options.Start = None,
@@ -69,7 +70,9 @@ def watch(
         capacity=capacity, archive=archive, selector=selector, encoder=encoder, fps=fps, fade=fade, horizon=horizon
     )
     memory = Memory.open(output if resume else None, wanted, resolve_device(device))
-    opened = open_sources(sources, live=live, realtime=realtime, timeout=source_timeout, trust_cert=trust_cert)
+    opened = open_sources(
+        sources, live=live, realtime=realtime, keyframes=keyframes, timeout=source_timeout, trust_cert=trust_cert
+    )
 
     are_files = all(source.length for source in opened) and not realtime
     return_freed_pictures(live=not are_files)

@@ -20,10 +20,10 @@ class Cache:
         self.folder = (folder or Path(os.environ.get("SVMEM_CACHE") or home / "svmem")).absolute()
 
     def has(self, kind: str, key: object) -> bool:
-        return self._path(kind, key).is_file()
+        return self.path(kind, key).is_file()
 
     def read(self, kind: str, key: object) -> bytes:
-        return self._path(kind, key).read_bytes()
+        return self.path(kind, key).read_bytes()
 
     def remember(self, kind: str, key: object, compute: Callable[[], bytes]) -> bytes:
         if not self.has(kind, key):
@@ -34,10 +34,10 @@ class Cache:
         return json.loads(self.remember(kind, key, lambda: json.dumps(compute()).encode()))
 
     def put(self, kind: str, key: object, data: bytes) -> None:
-        path = self._path(kind, key)
+        path = self.path(kind, key)
         make_private_folder(path.parent)
         write_atomically(path, data, PRIVATE)
 
-    def _path(self, kind: str, key: object) -> Path:
+    def path(self, kind: str, key: object) -> Path:
         name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
         return self.folder / kind / name[:2] / name[2:32]

@@ -215,12 +215,13 @@ class Memory:
         max_tokens: int = DEFAULT_MAX_TOKENS,
     ) -> "Answer":
         """Answer from the frames and the passages that the question needs."""
-        from svmem.asking import Question, answer, gather_evidence
+        from svmem.asking import Question, answer, check_askable, gather_evidence
 
         asked = Question(question, max_images, max_tokens, since, until, max_frames)
-        evidence = gather_evidence(asked, self.contents, self.contents.snapshot())
+        check_askable(asked, snapshot := self.contents.snapshot())
         if not isinstance(model, VideoLLM):
             model = load_model(model, base_url=base_url, device=self.device)
+        evidence = gather_evidence(asked.put_to(model), self.contents, snapshot)
         with activity(f"Answering from {len(evidence.frames)} frames"):
             return answer(asked, evidence, model)
 

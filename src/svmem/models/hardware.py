@@ -5,10 +5,11 @@ import re
 import shutil
 import sys
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from svmem.errors import InputError
+from svmem.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     import torch
@@ -23,10 +24,11 @@ def check_device_name(device: str) -> None:
 def resolve_device(device: str = "auto") -> str:
     """`cpu`, `cuda`, `cuda:N` or `mps`. Torch is imported only if there may be a GPU to find."""
     check_device_name(device)
-    if device == "cpu" or (device == "auto" and not _may_have_gpu()):
+    if device == "cpu" or (device == "auto" and not (_may_have_gpu() and find_spec("torch"))):
         return "cpu"
 
-    import torch
+    with needs_extra("torch", f"the device {device}"):
+        import torch
 
     available = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     available = ["cuda", *available] if available else []
@@ -44,7 +46,10 @@ def torch_precision(device: str) -> "torch.dtype":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     if device == "mps":
         return torch.float16
-    native = torch.cpu._is_avx512_bf16_supported() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+    from svmem.models.graphs.runtime import native_runtime
+
+    native = native_runtime().endswith("bf16") and torch.backends.cpu.get_cpu_capability() == "AVX512"
     return torch.bfloat16 if native else torch.float32
 
 

@@ -1,27 +1,20 @@
 """Finding a model in a folder, in the Hugging Face cache, or on the Hub, in that order."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from svmem.errors import ModelError, SvmemError
+from svmem.models.catalog import PINNED, revision_of
 
 T = TypeVar("T")
 
-REVISIONS = {
-    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    "HuggingFaceTB/SmolVLM2-500M-Video-Instruct": "4cde9d208e19519c36917aa170fffc7e381aa0ad",
-    "HuggingFaceTB/SmolVLM2-256M-Video-Instruct": "9cda5c165b28c68a52e9bb542d2b89f0f6963709",
-    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
-    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
-    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-}
-"""Of the default models. The text probe, the int8 ranges, the agent and every published figure depend on them."""
+WEIGHTS = "model.safetensors"
+
+_announced: set[str] = set()
 
 
 def canonical_name(name: str) -> str:
@@ -35,18 +28,45 @@ def model_file(name: str, filename: str) -> Path:
         (Path(name) / filename).stat()
         return Path(name) / filename
 
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    # The cache's documented layout. The library's own look-up imports an HTTP client, which slows every start.
-    stored = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
-    with suppress(OSError):
-        revision = REVISIONS.get(name) or (stored / "refs" / "main").read_text()
-        if (cached := stored / "snapshots" / revision / filename).is_file():
-            return cached
+    if cached := _cached(name, filename):
+        return cached
 
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(name, filename, revision=REVISIONS.get(name)))
+    announce_download(name)
+    return Path(hf_hub_download(name, filename, revision=revision_of(name)))
+
+
+def announce_download(name: str) -> None:
+    """The first time, it also lists what else may follow."""
+    from huggingface_hub.constants import HF_HUB_CACHE, HF_HUB_OFFLINE
+
+    if name not in PINNED or name in _announced or HF_HUB_OFFLINE or _cached(name, WEIGHTS):
+        return
+    lines = [f"Downloading {_listed(name)} into {HF_HUB_CACHE}"]
+    others = [other for other, pin in PINNED.items() if pin.purpose and other != name and not _cached(other, WEIGHTS)]
+    if others and not _announced:
+        lines += ["These follow when they are first needed, or with `svmem fetch`:"]
+        lines += [f"  {_listed(other)}" for other in others]
+    _announced.add(name)
+    print(*lines, sep="\n", file=sys.stderr, flush=True)
+
+
+def _listed(name: str) -> str:
+    _, megabytes, purpose = PINNED[name]
+    return f"{name} ({megabytes:,} MB{purpose and f', for {purpose}'})"
+
+
+def _cached(name: str, filename: str) -> Path | None:
+    """By the cache's documented layout. The library's own look-up imports an HTTP client, which slows every start."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    stored = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    with suppress(OSError):
+        revision = revision_of(name) or (stored / "refs" / "main").read_text()
+        if (cached := stored / "snapshots" / revision / filename).is_file():
+            return cached
+    return None
 
 
 def model_version(name: str) -> list[object]:
@@ -60,9 +80,10 @@ def model_version(name: str) -> list[object]:
 
 def pretrained(load: Callable[..., T], name: str, **options: Any) -> T:
     """Call a `from_pretrained`, with no request to the Hub if the files are here, and none of their code."""
-    options |= {"trust_remote_code": False, "revision": REVISIONS.get(name, "main")}
+    options |= {"trust_remote_code": False, "revision": revision_of(name) or "main"}
     with suppress(OSError, ValueError):
         return load(name, local_files_only=True, **options)
+    announce_download(name)
     return load(name, **options)
 
 

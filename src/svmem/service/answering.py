@@ -4,18 +4,21 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from svmem.asking import Answer, Question, answer, gather_evidence
-from svmem.asking.evidence import check_askable
+from svmem.asking import Answer, Question, answer, check_askable, gather_evidence
 from svmem.common.priority import yield_to_watching
 from svmem.errors import SvmemError
 from svmem.limits import MAX_WAITING_QUESTIONS
 from svmem.memory.snapshot import Snapshot
 from svmem.models.vlm.base import OnText, VideoLLM
 from svmem.service.errors import NoSuchStream, QueueFull
+from svmem.service.follow_up import FollowUp
 from svmem.service.stream import Stream
+
+_TICK_SECONDS = 0.2
 
 
 @dataclass(eq=False)
@@ -37,6 +40,8 @@ class Answerer:
         self._load, self._max_images = cache(load), max_images
         self._waiting: deque[Pending] = deque()
         self._running: Pending | None = None
+        self._expected: FollowUp | None = None
+        self._is_reading_ahead, self._no_time_to_spare = False, threading.Event()
         self._changed = threading.Condition()
         threading.Thread(target=self._work, name="svmem-answerer", daemon=True).start()
 
@@ -59,6 +64,7 @@ class Answerer:
                 self.outcomes["refused"] += 1
                 raise QueueFull(f"{MAX_WAITING_QUESTIONS} questions are waiting already; try again shortly")
             self._waiting.append(pending)
+            self._no_time_to_spare.set()
             self._changed.notify()
         return pending
 
@@ -76,24 +82,42 @@ class Answerer:
                 if pending and pending.stream is stream:
                     self.withdraw(pending, NoSuchStream(f"{stream.name} has been deleted"))
 
+    def close(self) -> bool:
+        """Returns whether a model may still be running."""
+        with self._changed:
+            self._expected = None
+            self._no_time_to_spare.set()
+            return self.is_busy or self._is_reading_ahead
+
     def _work(self) -> None:
         yield_to_watching()
         while True:
-            with self._changed:
-                self._running = None
-                self._changed.wait_for(lambda: self._waiting)
-                self._running = self._waiting.popleft()
+            self._take_a_turn()
+
+    def _take_a_turn(self) -> None:
+        with self._changed:
+            self._running, self._is_reading_ahead = None, False
+            self._changed.wait_for(lambda: self._waiting, _TICK_SECONDS if self._expected else None)
+            if self._expected and not self._expected.is_likely:
+                self._expected = None
+            self._running, expected = self._waiting.popleft() if self._waiting else None, self._expected
+            self._is_reading_ahead = not self._running and bool(expected)
+            self._no_time_to_spare.clear()
+        if self._running:
             self._answer(self._running)
+        elif expected:
+            with suppress(Exception):  # the question itself would meet the fault again, and report it
+                expected.read_ahead(self._load(), self._no_time_to_spare)
 
     def _answer(self, pending: Pending) -> None:
         try:
-            evidence = gather_evidence(
-                pending.question, pending.stream.memory.contents, pending.snapshot, pending.withdrawn
-            )
-            given = answer(pending.question, evidence, self._load(), pending.on_text, pending.withdrawn)
+            question = pending.question.put_to(model := self._load())
+            evidence = gather_evidence(question, pending.stream.memory.contents, pending.snapshot, pending.withdrawn)
+            given = answer(question, evidence, model, pending.on_text, pending.withdrawn)
         except Exception as error:  # noqa: BLE001 (raised again for the one who asked)
             self._end(pending, error, "failed")
         else:
+            self._expected = FollowUp(pending.stream, question) if model.frames_at_ease else None
             self._end(pending, given, "answered")
 
     def _end(self, pending: Pending, result: Answer | Exception, counted_as: str) -> None:

@@ -30,6 +30,7 @@ class StreamConfig(Settings, frozen=True, extra="forbid", hide_input_in_errors=T
     subtitles: bool | Path = True
     realtime: bool = False
     live: bool = False
+    keyframes: bool = False
     source_timeout: float = DEFAULT_TIMEOUT
 
     @field_validator("source_timeout")

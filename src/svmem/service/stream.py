@@ -43,7 +43,7 @@ class Stream:
         memory = Memory.open(folder, config, device)
         stream = cls(name, memory, folder, memory.settings.changed_by(config, "fps").fps)
         if address:  # a missing file is an error now, whereas a camera may come up later
-            options = config.model_dump(include={"live", "realtime", "trust_cert"})
+            options = config.model_dump(include={"live", "realtime", "keyframes", "trust_cert"})
             source = Source(address, timeout=config.source_timeout, wait=True, **options)
             given_subtitles(config.subtitles)
             stream.address = address

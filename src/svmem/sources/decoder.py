@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 import av
@@ -36,13 +37,15 @@ class Decoder:
     that no other refers to. Where timestamps cannot be trusted, everything is decoded.
     """
 
-    def __init__(self, container: Container, sampling: Sampling, relay: Relay | None = None) -> None:
+    def __init__(
+        self, container: Container, sampling: Sampling, relay: Relay | None = None, keyframes_only: bool = False
+    ) -> None:
         self.damaged = False
-        self._sampling = sampling
+        self._sampling, self._keyframes_only = sampling, keyframes_only
         self._time_base = container.time_base
         self._codec = container.codec
         # Frame threads hold back one picture for each thread, which a live source cannot wait for.
-        self._codec.thread_type = ThreadType.SLICE if relay else ThreadType.AUTO
+        self._codec.thread_type = ThreadType.SLICE if relay or keyframes_only else ThreadType.AUTO
         self._codec.options = {"max_pixels": str(MAX_SOURCE_PIXELS)}
         self._bitstream = Bitstream(self._codec)
         self.stamps = Restamper(container.packets(), self._time_base, container.frame_rate, container.longest_pause)
@@ -71,7 +74,7 @@ class Decoder:
                 yield (ticks - self._origin) * self._time_base, frames.popleft()
 
         previous = None
-        for frame in self._decode_needed():
+        for frame in self._decode_keyframes() if self._keyframes_only else self._decode_needed(self.packets):
             ticks = frame.pts if frame.pts is not None else previous or 0
             self._shown_out_of_order |= previous is not None and ticks < previous
             previous = ticks
@@ -80,7 +83,7 @@ class Decoder:
                     self._note_damage()
             frames.append(frame)
             heapq.heappush(stamps, ticks)
-            yield from release(0 if self._stamps_are_sound else _FRAMES_SORTED_TOGETHER)
+            yield from release(0 if self._stamps_are_sound or self._keyframes_only else _FRAMES_SORTED_TOGETHER)
         yield from release(0)
 
     @property
@@ -98,10 +101,10 @@ class Decoder:
             and self._codec.field_order in _PROGRESSIVE_OR_UNKNOWN  # a frame's fields may be two packets
         )
 
-    def _decode_needed(self) -> Iterator[VideoFrame]:
+    def _decode_needed(self, packets: Iterable[Packet[Any]]) -> Iterator[VideoFrame]:
         held: list[tuple[Packet[Any], bool]] = []
         held_bytes = 0
-        for run in _reordering_runs(self.packets):
+        for run in _reordering_runs(packets):
             may_skip = self._may_skip
             wanted = self._wanted_stamps(run) if may_skip else set()
             # Frames shown before their keyframe may refer to the GOP before it.
@@ -120,6 +123,23 @@ class Decoder:
                     held.clear()
                     held_bytes = 0
         yield from self._decode(None)
+
+    def _decode_keyframes(self) -> Iterator[VideoFrame]:
+        for packet in self.packets:
+            if self._origin is None:  # times count from the first frame, which need not be a keyframe
+                if frames := self._decode(packet):
+                    yield from _first_and_keyframes(frames + self._decode(None))
+            elif packet.is_keyframe and self._wanted_stamps([packet]):
+                self._codec.flush_buffers()
+                yield from (frames := self._decode(packet) + self._decode(None))
+                if not frames and not self._bitstream.starts_afresh(packet):  # it only begins a slow refresh
+                    self._codec.flush_buffers()
+                    self._awaited.clear()
+                    self._careful_packets = _PACKETS_DECODED_AFTER_DAMAGE
+                    yield from self._decode_needed(chain([packet], self.packets))
+                    return
+        if self._origin is None:
+            yield from _first_and_keyframes(self._decode(None))
 
     def _wanted_stamps(self, run: list[Packet[Any]]) -> set[int | None]:
         wanted = set()
@@ -148,6 +168,10 @@ class Decoder:
         self._careful_packets = _PACKETS_DECODED_AFTER_DAMAGE
         # Errors before the first frame only mean that the capture began between keyframes.
         self.damaged |= self._origin is not None
+
+
+def _first_and_keyframes(frames: list[VideoFrame]) -> list[VideoFrame]:
+    return frames[:1] + [frame for frame in frames[1:] if frame.key_frame]
 
 
 def _reordering_runs(packets: Iterable[Packet[Any]]) -> Iterator[list[Packet[Any]]]:

@@ -47,7 +47,8 @@ class Feed(ABC):
     has_sound = has_subtitles = False
     stated_seconds = 0.0
     listening: Listening | None = None
-    """Set it before the samples."""
+    keyframes_only = False
+    """Set these two before the samples."""
     is_live = False
     first_arrival: float | None = None
     """When a live feed's first frame came, on the monotonic clock, if that was before it was asked for."""

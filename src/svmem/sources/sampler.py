@@ -39,7 +39,7 @@ class Sampler(Feed):
         container = self._container
         with ExitStack() as stack:
             relay = Relay(container.time_base, pacing, float(sampling.start)) if pacing else None
-            decoder = Decoder(container, sampling, relay)
+            decoder = Decoder(container, sampling, relay, self.keyframes_only)
             if tap := self._tap(decoder):
                 stack.callback(tap.finish)
             if relay:

@@ -34,6 +34,7 @@ class Source:
         *,
         live: bool = False,
         realtime: bool = False,
+        keyframes: bool = False,
         timeout: float = DEFAULT_TIMEOUT,
         trust_cert: str | os.PathLike[str] | None = None,
         wait: bool = False,
@@ -41,13 +42,14 @@ class Source:
         """`live` says that a pipe or HTTP stream is a camera, and `realtime` plays a file at its own pace, like one.
 
         `trust_cert` is a file with the server's own certificate, or with its authority's. With `wait`, a URL or a
-        webcam is first connected to when it is watched, and is tried until it answers.
+        webcam is first connected to when it is watched, and is tried until it answers. With `keyframes`, no other
+        frame is decoded, so an interval without one has no sample.
         """
         self.timeout = checked_timeout(timeout)
         self.address = source if isinstance(source, Address) else addresses_of([source])[0]
         self.path, self.name = self.address.path, self.address.name
         self.waits = wait and self.address.is_remote
-        self._is_camera, self._is_paced = live, realtime
+        self._is_camera, self._is_paced, self._keyframes = live, realtime, keyframes
         self._trust = Trust() if trust_cert is None else Trust.from_file(Path(trust_cert))
         self._opened: Feed | None = None
         self.images: list[Path] = []
@@ -72,6 +74,7 @@ class Source:
     def opened(self) -> Iterator[Feed]:
         feed, self._opened = self._opened, None
         with self._reading(), closing(feed or self._connect()) as feed:
+            feed.keyframes_only = self._keyframes
             yield feed
 
     def samples(self, sampling: Sampling) -> Iterator[tuple[Fraction, Picture]]:

@@ -4,15 +4,13 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-import safetensors.torch
-
 from svmem.asking.prompt import LONGEST_SIDE, as_sent, frame_captions, interleave
 from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.scenario import Scenario
 from svmem.models.hub import model_version
+from svmem.models.vlm.chat_format import VisualTokens
 from svmem.models.vlm.local import LocalModel
 from svmem.models.vlm.scoring import Query, Scorer
-from svmem.models.vlm.tokens import VisualTokens
 
 
 class CachedModel:
@@ -28,14 +26,14 @@ class CachedModel:
                 "visual-tokens",
                 self.version,
                 seconds,
-                lambda frame: safetensors.torch.save(self.model.visual_tokens(as_sent(frame))),
+                lambda frame: self.model.arrays.save(self.model.visual_tokens(as_sent(frame))),
             )
             for clip, seconds in scenario.seconds_by_clip(times).items()
         }
 
         def read(time: float) -> VisualTokens:
             clip, second = scenario.locate(time)
-            return safetensors.torch.load(readers[clip](second))
+            return self.model.arrays.load(readers[clip](second))
 
         return read
 

@@ -18,7 +18,7 @@ from svmem.memory.archive import Archive, ArchivedPicture, ArchiveState, Moment
 from svmem.memory.indexing import index_speech, may_hold_text
 from svmem.memory.snapshot import Snapshot
 from svmem.memory.transcript import Transcript
-from svmem.models.hub import REVISIONS
+from svmem.models.catalog import revision_of
 from svmem.models.matching.description import DESCRIPTION_VERSION, Description
 from svmem.models.matching.image_text import IMAGE_TEXT_MODEL
 from svmem.models.matching.ocr import TextReader
@@ -81,7 +81,7 @@ def describe_from_clips(scenario: Scenario, moments: Mapping[float, Moment], enc
     """By their times in the scenario."""
     from svmem.models.graphs.runtime import native_runtime
 
-    models = [REVISIONS[IMAGE_TEXT_MODEL], REVISIONS[SENTENCE_MODEL], version("rapidocr"), native_runtime()]
+    models = [revision_of(IMAGE_TEXT_MODEL), revision_of(SENTENCE_MODEL), version("rapidocr"), native_runtime()]
     has_text = {scenario.locate(time): may_hold_text(moment.look, encoder) for time, moment in moments.items()}
     method, readers = [DESCRIPTION_VERSION, models, encoder], {}
     for clip, seconds in scenario.seconds_by_clip(moments).items():

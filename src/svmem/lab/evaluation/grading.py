@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from svmem.asking import Evidence, Question, reply_to
 from svmem.errors import NoAnswer
 from svmem.lab.data.question import LabelledQuestion
 from svmem.lab.data.scenario import Scenario
+from svmem.lab.data.scores import CachedModel, letter_query
 from svmem.lab.evaluation.judge import Judge
 from svmem.lab.evaluation.letters import chosen_option
 from svmem.lab.evaluation.plan import Plan
 from svmem.models.hub import model_version
 from svmem.models.vlm import DEFAULT_MAX_TOKENS, load_model
 from svmem.models.vlm.base import Reply
-
-if TYPE_CHECKING:
-    from svmem.lab.data.scores import CachedModel
+from svmem.models.vlm.local import LocalModel
 
 _CHOICE_TOKENS = 32
 
@@ -44,14 +42,10 @@ class Grader:
         self._model = load_model(plan.model, base_url=plan.base_url, device=plan.device, timeout=plan.timeout)
         self._version: object = [plan.base_url, self._model.name]
         self._local: CachedModel | None = None
-        if plan.base_url is None:
-            from svmem.lab.data import scores
-            from svmem.models.vlm.local import LocalModel
-
-            assert isinstance(self._model, LocalModel)
+        if isinstance(self._model, LocalModel):
             self._version = [model_version(self._model.name), self._model.runtime]
             if self._model.takes_visual_tokens and plan.max_images is None:
-                self._local = scores.CachedModel(self._model)
+                self._local = CachedModel(self._model)
 
     def prepare(self, scenario: Scenario, times: set[float]) -> None:
         """Take all the frames that will be needed in one pass over the video."""
@@ -73,8 +67,6 @@ class Grader:
     ) -> dict[LabelledQuestion, Grade]:
         if self._local is None:
             return {}
-        from svmem.lab.data.scores import letter_query
-
         grades = {}
         queries = [letter_query(question) for question in questions]
         for question, scores in zip(questions, self._local.log_probabilities(scenario, times, queries), strict=True):

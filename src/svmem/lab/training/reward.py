@@ -11,8 +11,7 @@ from svmem.lab.data.scenario import Ask, Scenario
 from svmem.lab.data.scores import CachedModel, letter_query
 from svmem.lab.training.recipe import Grpo
 from svmem.lab.workers import Workers
-from svmem.models.vlm import load_model
-from svmem.models.vlm.local import LocalModel
+from svmem.models.vlm import load_local
 from svmem.models.vlm.scoring import Query
 
 Floats = NDArray[np.float64]
@@ -49,9 +48,7 @@ def check_reward_model(name: str, device: str, workers: Workers) -> None:
 
 @lru_cache(maxsize=1)
 def load_reward_model(name: str, device: str) -> CachedModel:
-    model = load_model(name, device=device)
-    assert isinstance(model, LocalModel)
-    return CachedModel(model)
+    return CachedModel(load_local(name, device, in_floats=True))
 
 
 def _try_model(device: str, name: str) -> None:

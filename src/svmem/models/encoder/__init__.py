@@ -4,7 +4,7 @@ import json
 import threading
 from functools import lru_cache
 
-from svmem.errors import ModelError
+from svmem.errors import ModelError, needs_extra
 from svmem.models import graphs
 from svmem.models.encoder.base import DEFAULT_ENCODER, INPUT_SIDE, Encoder
 from svmem.models.hardware import resolve_device
@@ -22,7 +22,7 @@ def load_encoder(name: str = DEFAULT_ENCODER, device: str = "auto", bulk: bool =
     """
     device = resolve_device(device)
     with _loading:
-        return _load(name, device, bulk and name == DEFAULT_ENCODER and graphs.suit(device))
+        return _load(name, device, bulk and name == DEFAULT_ENCODER and device == "cpu")
 
 
 @lru_cache(maxsize=4)
@@ -33,12 +33,13 @@ def _load(name: str, device: str, bulk: bool) -> Encoder:
         if "dinov2" not in kind and "dinov3" not in kind:
             raise ModelError(f"the encoder must be a DINOv2 or DINOv3 model, but {name!r} is {kind}")
 
-        if graphs.suit(device):
+        if device == "cpu":
             from svmem.models.encoder.openvino_encoder import OpenVinoEncoder
 
             if OpenVinoEncoder.supports(config):
-                return OpenVinoEncoder(name, config, int8=name == DEFAULT_ENCODER, bulk=bulk)
+                return OpenVinoEncoder(name, config, int8=name == DEFAULT_ENCODER and graphs.suit_integers(), bulk=bulk)
 
-        from svmem.models.encoder.torch_encoder import TorchEncoder
+        with needs_extra("torch", f"the encoder {name}"):
+            from svmem.models.encoder.torch_encoder import TorchEncoder
 
         return TorchEncoder(name, kind, device)

@@ -16,7 +16,7 @@ DEFAULT_ENCODER = "facebook/dinov2-small"
 INPUT_SIDE = THUMBNAIL_SIDE
 LARGEST_BATCH = 32
 # Part of the keys of cached features and graphs. Raise it whenever an observation would come out differently.
-OBSERVATION_VERSION = 3
+OBSERVATION_VERSION = 4
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 PIXEL_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _GREY = np.array([0.299, 0.587, 0.114], np.float32)

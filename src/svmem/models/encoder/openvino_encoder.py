@@ -12,7 +12,8 @@ from svmem.frame import Pixels
 from svmem.models.encoder.base import INPUT_SIDE, OBSERVATION_VERSION, PIXEL_MEAN, PIXEL_STD, Encoder
 from svmem.models.graphs.dinov2 import Projection, build_dinov2, in_floats, in_int8
 from svmem.models.graphs.runtime import Lanes, compile_graph, compile_once, describe
-from svmem.models.hub import model_file, model_version
+from svmem.models.hub import model_version
+from svmem.models.weights import StoredWeights
 
 _FRAMES_AT_ONCE = 4
 _RANGES = Path(__file__).with_name("activation_ranges.safetensors")
@@ -67,6 +68,4 @@ class OpenVinoEncoder(Encoder):
 
 
 def build_graph(name: str, config: dict[str, Any], project: Projection) -> Any:
-    weights = load_file(model_file(name, "model.safetensors"))
-    weights = {key.removeprefix("dinov2."): value for key, value in weights.items()}
-    return build_dinov2(config, weights, INPUT_SIDE, PIXEL_MEAN, PIXEL_STD, project)
+    return build_dinov2(config, StoredWeights(name, "dinov2."), INPUT_SIDE, PIXEL_MEAN, PIXEL_STD, project)

@@ -3,6 +3,6 @@
 import platform
 
 
-def suit(device: str) -> bool:
-    """For the encoder and the VideoLLM, which have another path. Their graphs are tuned for x86."""
-    return device == "cpu" and platform.machine() in ("x86_64", "AMD64")
+def suit_integers() -> bool:
+    """The integer graphs are tuned for x86. Elsewhere the same networks run in floats."""
+    return platform.machine() in ("x86_64", "AMD64")

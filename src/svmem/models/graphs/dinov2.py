@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from svmem.models.graphs.int8 import quantised_affine
+from svmem.models.graphs.int8 import Activation, calibrated_affine
 from svmem.models.graphs.layers import (
     Array,
     Node,
@@ -17,24 +17,24 @@ from svmem.models.graphs.layers import (
     layer_norm,
     split_heads,
     standardise,
+    through_norm,
 )
 from svmem.models.graphs.runtime import openvino, ops
 
-Projection = Callable[[str, Node, Array, Array], Node]
-"""Builds one of a block's matrix products from its name, input, weight and bias."""
-
-_KINDS = ("weight", "bias")
+Projection = Callable[[str, Node, Array, Array, Activation | None], Node]
+"""Builds one of a block's matrix products from its name, input, weight, bias and activation."""
 
 
-def in_floats(name: str, tokens: Node, weight: Array, bias: Array) -> Node:
-    return affine(tokens, weight, bias)
+def in_floats(name: str, tokens: Node, weight: Array, bias: Array, then: Activation | None) -> Node:
+    product = affine(tokens, weight, bias)
+    return then(product) if then else product
 
 
-def in_int8(ranges: Weights, name: str, tokens: Node, weight: Array, bias: Array) -> Node:
+def in_int8(ranges: Weights, name: str, tokens: Node, weight: Array, bias: Array, then: Activation | None) -> Node:
     """A product that has no ranges stays in floats."""
     if name not in ranges:
-        return affine(tokens, weight, bias)
-    return quantised_affine(tokens, weight, bias, ranges[name].astype(np.float32), one_sided=name.endswith("fc2"))
+        return in_floats(name, tokens, weight, bias, then)
+    return calibrated_affine(tokens, weight, bias, ranges[name].astype(np.float32), name.endswith("fc2"), then)
 
 
 def build_dinov2(
@@ -60,22 +60,20 @@ def _block(tokens: Node, config: dict[str, Any], weights: Weights, name: str, pr
     """The norms' and the layer scales' factors are folded into the four products."""
     width, heads, epsilon = config["hidden_size"], config["num_attention_heads"], config["layer_norm_eps"]
 
-    def part(*layers: str) -> tuple[Array, Array]:
-        weight, bias = (np.concatenate([weights[f"{name}.{one}.{kind}"] for one in layers]) for kind in _KINDS)
-        return weight, bias
-
-    def entering(tokens: Node, norm: str, *layers: str) -> Node:
-        (gain, shift), (weight, bias) = part(norm), part(*layers)
-        return project(f"{name}.{norm}", standardise(tokens, epsilon), weight * gain, bias + weight @ shift)
+    def entering(tokens: Node, norm: str, *layers: str, then: Activation | None = None) -> Node:
+        product = through_norm(weights, f"{name}.{norm}", [f"{name}.{layer}" for layer in layers])
+        return project(f"{name}.{norm}", standardise(tokens, epsilon), *product, then)
 
     def leaving(branch: Node, layer: str, layer_scale: str) -> Node:
-        scale, (weight, bias) = weights[f"{name}.{layer_scale}.lambda1"], part(layer)
-        return project(f"{name}.{layer}", branch, weight * scale[:, None], bias * scale)
+        scale, weight = weights[f"{name}.{layer_scale}.lambda1"], weights[f"{name}.{layer}.weight"]
+        return project(
+            f"{name}.{layer}", branch, weight * scale[:, None], weights[f"{name}.{layer}.bias"] * scale, None
+        )
 
     joined = entering(tokens, "norm1", *(f"attention.attention.{role}" for role in ("query", "key", "value")))
     query, key, value = (split_heads(third, heads, width // heads) for third in ops.split(joined, -1, 3).outputs())
     tokens = ops.add(tokens, leaving(attend(query, key, value, width), "attention.output.dense", "layer_scale1"))
-    hidden = ops.gelu(entering(tokens, "norm2", "mlp.fc1"), "erf")
+    hidden = entering(tokens, "norm2", "mlp.fc1", then=lambda product: ops.gelu(product, "erf"))
     return ops.add(tokens, leaving(hidden, "mlp.fc2", "layer_scale2"))
 
 

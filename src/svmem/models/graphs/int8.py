@@ -1,16 +1,22 @@
-"""Matrix products in 8-bit integers, given the range that each input channel takes on real pictures."""
+"""Matrix products in 8-bit integers."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from svmem.models.graphs.layers import Array, Node
 from svmem.models.graphs.runtime import ops
 
-_TOP = 255
+Activation = Callable[[Node], Node]
+
+_TOP, _MIDDLE = 255, 128
 _SMOOTHING = 0.65
 
 
-def quantised_affine(tokens: Node, weight: Array, bias: Array, ranges: Array, one_sided: bool) -> Node:
-    """`ranges` holds each channel's least, mean and greatest value. A GELU's output is `one_sided`."""
+def calibrated_affine(
+    tokens: Node, weight: Array, bias: Array, ranges: Array, one_sided: bool, then: Activation | None = None
+) -> Node:
+    """`ranges` holds each channel's least, mean and greatest value on real input. A GELU's output is `one_sided`."""
     least, mean, greatest = ranges
     centre = np.zeros_like(mean) if one_sided else (least + greatest) / 2
     # A wide channel hands part of its width to the weights (SmoothQuant), so that one scale suits all.
@@ -24,22 +30,48 @@ def quantised_affine(tokens: Node, weight: Array, bias: Array, ranges: Array, on
     integers, row_scale = _rounded(weight * step)
     # On average, the bias makes up for what rounding did to the weights.
     bias = bias + weight @ mean - (integers * row_scale) @ ((mean - origin) / step)
-    weights = ops.multiply(ops.convert(ops.constant(integers), np.float32), row_scale)
-    return ops.add(ops.matmul(_levels(tokens, origin, step, one_sided), weights, False, True), bias[None, None])
+    # After a normalisation, OpenVINO 2026.5 would apply limits for each channel along the wrong axis.
+    scaled = ops.add(ops.multiply(tokens, (1 / step)[None, None]), (-origin / step)[None, None])
+    return _product(_levels(scaled, 0, _TOP), integers, row_scale, bias, then)
+
+
+def bounded_affine(tokens: Node, weight: Array, bias: Array, reach: float, then: Activation | None = None) -> Node:
+    """For values within `reach` of zero."""
+    step = np.float32(reach / _MIDDLE)
+    integers, row_scale = _rounded(weight * step)
+    levels = _levels(tokens, -reach, reach * (_TOP - _MIDDLE) / _MIDDLE)
+    return _product(levels, integers, row_scale, bias - _MIDDLE * (integers * row_scale).sum(axis=1), then)
+
+
+def scaled_affine(tokens: Node, weight: Array, bias: Array) -> Node:
+    """Each token gets a scale of its own."""
+    step = ops.add(ops.multiply(ops.reduce_max(ops.abs(tokens), [-1], True), np.float32(1 / 127)), np.float32(1e-12))
+    product = ops.multiply(bounded_affine(ops.divide(tokens, step), weight, np.zeros_like(bias), _MIDDLE), step)
+    return ops.add(product, bias[None, None]) if bias.any() else product
+
+
+def packed(weight: Array) -> Node:
+    """Weights alone, in a quarter of the room, for where the time goes into reading them."""
+    scale = np.abs(weight).max(axis=1, keepdims=True) / 127 + np.float32(1e-12)
+    return ops.multiply(ops.convert(ops.constant(np.round(weight / scale).astype(np.int8)), np.float32), scale)
 
 
 def _rounded(weight: Array) -> tuple[Array, Array]:
     """Processors without VNNI add neighbouring products in 16 bits, so each pair must fit as well."""
     pairs = weight[:, ::2] + weight[:, 1::2]
-    row_scale = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1))[:, None] / 127
+    row_scale = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1))[:, None] / 127 + np.float32(1e-20)
     return np.round(weight / row_scale).astype(np.int8), row_scale
 
 
-def _levels(tokens: Node, origin: Array, step: Array, follows_a_product: bool) -> Node:
-    """Whole numbers from 0 to 255, in the form that OpenVINO folds into the step before."""
-    zero, top = np.float32(0), np.float32(_TOP)
-    if follows_a_product:
-        return ops.fake_quantize(tokens, origin[None, None], (origin + _TOP * step)[None, None], zero, top, _TOP + 1)
-    # After a normalisation, OpenVINO 2026.5 would apply limits for each channel along the wrong axis.
-    scaled = ops.add(ops.multiply(tokens, (1 / step)[None, None]), (-origin / step)[None, None])
-    return ops.fake_quantize(scaled, zero, top, zero, top, _TOP + 1)
+def _levels(tokens: Node, least: float, greatest: float) -> Node:
+    """Whole numbers from 0 to 255."""
+    return ops.fake_quantize(tokens, *np.array([least, greatest, 0, _TOP], np.float32), _TOP + 1)
+
+
+def _product(levels: Node, integers: Array, row_scale: Array, bias: Array, then: Activation | None) -> Node:
+    """As a 1 x 1 convolution: with AVX2 alone, OpenVINO's integer matrix product is no quicker than floats."""
+    outputs, inputs = integers.shape
+    kernel = ops.multiply(ops.convert(ops.constant(integers[..., None, None]), np.float32), row_scale[..., None, None])
+    image = ops.transpose(ops.reshape(levels, [1, 1, -1, inputs], False), [0, 3, 1, 2])
+    image = ops.add(ops.convolution(image, kernel, [1, 1], [0, 0], [0, 0], [1, 1]), bias[None, :, None, None])
+    return ops.reshape(ops.transpose(then(image) if then else image, [0, 2, 3, 1]), [1, -1, outputs], False)

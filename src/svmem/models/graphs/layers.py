@@ -22,6 +22,17 @@ def linear(tokens: Node, weights: Weights, name: str) -> Node:
     return affine(tokens, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
 
 
+def joined(weights: Weights, names: Sequence[str], kind: str) -> Array:
+    """Of several products with one input, as one."""
+    return np.concatenate([weights[f"{name}.{kind}"] for name in names])
+
+
+def through_norm(weights: Weights, norm: str, names: Sequence[str]) -> tuple[Array, Array]:
+    """Their weight and bias, with the gain and the shift of the norm before them folded in."""
+    weight = joined(weights, names, "weight")
+    return weight * weights[f"{norm}.weight"], joined(weights, names, "bias") + weight @ weights[f"{norm}.bias"]
+
+
 def embed_patches(image: Node, weights: Weights, name: str, side: int) -> Node:
     """(1, side, side, 3) to a token for each patch. A product is quicker than the convolution that it stands for."""
     kernel = weights[f"{name}.weight"].transpose(0, 2, 3, 1)

@@ -11,7 +11,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from svmem.common.cache import Cache
+from svmem.models import graphs
 
 _CONVERTER = "openvino.tools.ovc"
 
@@ -23,13 +26,18 @@ finally:
     if sys.modules[_CONVERTER] is None:
         del sys.modules[_CONVERTER]
 
-__all__ = ["Lanes", "allowed_cores", "compile_graph", "compile_once", "describe", "native_runtime", "openvino", "ops"]
+__all__ = ["openvino", "ops"]
+
+IN_FLOAT32 = {"INFERENCE_PRECISION_HINT": "f32"}
 
 _core = openvino.Core()
+# An imported graph reads its weights from these, but does not keep them alive.
+_mapped: list[object] = []
 # oneDNN's cap on the instruction set, which OpenVINO obeys in all but its choice of precision.
 _ISA_CAP = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
-if _ISA_CAP.startswith(("SSE", "AVX2")) or _ISA_CAP in ("AVX", "AVX512_CORE", "AVX512_CORE_VNNI"):
-    _core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+_LACKS_BFLOAT16 = _ISA_CAP.startswith(("SSE", "AVX2")) or _ISA_CAP in ("AVX", "AVX512_CORE", "AVX512_CORE_VNNI")
+if _LACKS_BFLOAT16 or not graphs.suit_integers():  # on Arm it would take float16, which these networks overflow
+    _core.set_property("CPU", IN_FLOAT32)
 
 
 class Lanes(NamedTuple):
@@ -53,12 +61,23 @@ def compile_once(
     """Keep the compiled graph in the cache, from which later processes load it in a fraction of the time."""
     processor = [str(_core.get_property("CPU", name)) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     key = [key, openvino.__version__, processor, _ISA_CAP]
-    with suppress(OSError, RuntimeError):
-        return _core.import_model(Cache().read("graphs", key), "CPU", _sharing_of_cores(lanes) | (options or {}))
+    with suppress(OSError, RuntimeError, ValueError):
+        stored = np.memmap(Cache().path("graphs", key), np.uint8, "c")
+        tensor = openvino.Tensor(stored, shared_memory=True)
+        compiled = _core.import_model(tensor, "CPU", _sharing_of_cores(lanes) | (options or {}))
+        _mapped.append(stored)
+        return compiled
     compiled = compile_graph(build(), lanes, options)
     with suppress(OSError, RuntimeError):  # a service may have nowhere to write, or no home
         Cache().put("graphs", key, compiled.export_model().getvalue())
     return compiled
+
+
+def new_variable(name: str, shape: list[int]) -> Any:
+    """Floats that a graph keeps from one run to the next."""
+    info = openvino.op.util.VariableInfo()
+    info.variable_id, info.data_shape, info.data_type = name, openvino.PartialShape(shape), openvino.Type.f32
+    return openvino.op.util.Variable(info)
 
 
 def describe(compiled: Any) -> str:

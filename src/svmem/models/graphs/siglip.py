@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from svmem.models.graphs.arithmetic import InFloats
 from svmem.models.graphs.layers import (
     Node,
     Weights,
@@ -12,8 +13,9 @@ from svmem.models.graphs.layers import (
     embed_patches,
     layer_norm,
     linear,
-    self_attention,
     split_heads,
+    standardise,
+    through_norm,
 )
 from svmem.models.graphs.runtime import openvino, ops
 
@@ -21,40 +23,49 @@ from svmem.models.graphs.runtime import openvino, ops
 _LAYERS, _HEADS, _WIDTH, _EPSILON = 12, 12, 768, 1e-6
 
 
-def encoder_layers(tokens: Node, weights: Weights, prefix: str, layers: int, heads: int, epsilon: float) -> Node:
-    for name in (f"{prefix}layers.{layer}" for layer in range(layers)):
-        normed = layer_norm(tokens, weights, f"{name}.layer_norm1", epsilon)
-        attended = self_attention(normed, weights, [f"{name}.self_attn.{part}_proj" for part in "qkv"], heads)
-        tokens = ops.add(tokens, linear(attended, weights, f"{name}.self_attn.out_proj"))
-        tokens = ops.add(tokens, _mlp(layer_norm(tokens, weights, f"{name}.layer_norm2", epsilon), weights, name))
-    return tokens
-
-
-def build_picture_tower(weights: Weights, side: int) -> Any:
-    """From one uint8 picture (1, side, side, 3) to its embedding (1, 1, width)."""
-    pixels = ops.parameter([1, side, side, 3], np.uint8)
+def picture_tokens(pixels: Node, weights: Weights, prefix: str, side: int, arithmetic: InFloats) -> Node:
     image = ops.subtract(ops.multiply(ops.convert(pixels, np.float32), np.float32(2 / 255)), np.float32(1))
-    tokens = embed_patches(image, weights, "embeddings.patch_embedding", side)
-    tokens = ops.add(tokens, weights["embeddings.position_embedding.weight"][None])
-    tokens = encoder_layers(tokens, weights, "encoder.", _LAYERS, _HEADS, _EPSILON)
-    tokens = layer_norm(tokens, weights, "post_layernorm", _EPSILON)
+    tokens = embed_patches(image, weights, f"{prefix}embeddings.patch_embedding", side)
+    tokens = ops.add(tokens, weights[f"{prefix}embeddings.position_embedding.weight"][None])
+    return layer_norm(_blocks(tokens, weights, prefix, arithmetic), weights, f"{prefix}post_layernorm", _EPSILON)
 
-    inputs = ops.constant(weights["head.probe"]), tokens, tokens
-    thirds = (np.split(weights[f"head.attention.in_proj_{kind}"], 3) for kind in ("weight", "bias"))
+
+def build_picture_tower(weights: Weights, side: int, arithmetic: InFloats) -> Any:
+    """From one uint8 picture (1, side, side, 3) to its embedding (1, 1, width)."""
+    pixels, head = ops.parameter([1, side, side, 3], np.uint8), "vision_model.head"
+    tokens = picture_tokens(pixels, weights, "vision_model.", side, arithmetic)
+    inputs = ops.constant(weights[f"{head}.probe"]), tokens, tokens
+    thirds = (np.split(weights[f"{head}.attention.in_proj_{kind}"], 3) for kind in ("weight", "bias"))
     query, key, value = (split_heads(one, _HEADS, _WIDTH // _HEADS) for one in map(affine, inputs, *thirds))
-    pooled = linear(attend(query, key, value, _WIDTH), weights, "head.attention.out_proj")
-    refined = _mlp(layer_norm(pooled, weights, "head.layernorm", _EPSILON), weights, "head")
-    return openvino.Model([ops.add(pooled, refined)], [pixels])
+    pooled = linear(attend(query, key, value, _WIDTH), weights, f"{head}.attention.out_proj")
+    hidden = _gelu(linear(layer_norm(pooled, weights, f"{head}.layernorm", _EPSILON), weights, f"{head}.mlp.fc1"))
+    return openvino.Model([ops.add(pooled, linear(hidden, weights, f"{head}.mlp.fc2"))], [pixels])
 
 
-def build_text_tower(weights: Weights) -> Any:
+def build_text_tower(weights: Weights, arithmetic: InFloats) -> Any:
     """From the embeddings of a padded text's tokens (1, length, width) to its own (1, 1, width)."""
-    positions = weights["embeddings.position_embedding.weight"][None]
+    positions = weights["text_model.embeddings.position_embedding.weight"][None]
     words = ops.parameter(list(positions.shape), np.float32)
-    tokens = encoder_layers(ops.add(words, positions), weights, "encoder.", _LAYERS, _HEADS, _EPSILON)
-    last = layer_norm(ops.gather(tokens, [positions.shape[1] - 1], 1), weights, "final_layer_norm", _EPSILON)
-    return openvino.Model([linear(last, weights, "head")], [words])
+    last = ops.gather(_blocks(ops.add(words, positions), weights, "text_model.", arithmetic), [-1], 1)
+    last = layer_norm(last, weights, "text_model.final_layer_norm", _EPSILON)
+    return openvino.Model([linear(last, weights, "text_model.head")], [words])
 
 
-def _mlp(tokens: Node, weights: Weights, name: str) -> Node:
-    return linear(ops.gelu(linear(tokens, weights, f"{name}.mlp.fc1"), "tanh"), weights, f"{name}.mlp.fc2")
+def _blocks(tokens: Node, weights: Weights, prefix: str, arithmetic: InFloats) -> Node:
+    def leaving(branch: Node, name: str) -> Node:
+        return arithmetic.leaving(branch, weights[f"{name}.weight"], weights[f"{name}.bias"])
+
+    tokens = arithmetic.stream(tokens)
+    for name in (f"{prefix}encoder.layers.{layer}" for layer in range(_LAYERS)):
+        roles = through_norm(weights, f"{name}.layer_norm1", [f"{name}.self_attn.{role}_proj" for role in "qkv"])
+        thirds = ops.split(arithmetic.entering(standardise(tokens, _EPSILON), *roles), -1, 3).outputs()
+        query, key, value = (split_heads(third, _HEADS, _WIDTH // _HEADS) for third in thirds)
+        tokens = ops.add(tokens, leaving(attend(query, key, value, _WIDTH), f"{name}.self_attn.out_proj"))
+        widening = through_norm(weights, f"{name}.layer_norm2", [f"{name}.mlp.fc1"])
+        hidden = arithmetic.entering(standardise(tokens, _EPSILON), *widening, _gelu)
+        tokens = ops.add(tokens, leaving(hidden, f"{name}.mlp.fc2"))
+    return arithmetic.stream(tokens)
+
+
+def _gelu(tokens: Node) -> Node:
+    return ops.gelu(tokens, "tanh")

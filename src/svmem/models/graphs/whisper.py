@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from svmem.models.graphs.layers import Array, Node, Weights, layer_norm, linear, self_attention, split_heads
+from svmem.models.graphs.int8 import packed
+from svmem.models.graphs.layers import Node, Weights, layer_norm, linear, self_attention, split_heads
 from svmem.models.graphs.runtime import openvino, ops
 
 _EPSILON = 1e-5
@@ -47,7 +48,7 @@ def build_decoder(config: dict[str, Any], weights: Weights, most_tokens: int) ->
         return layer_norm(tokens, weights, name, _EPSILON)
 
     def project(source: Node, name: str) -> Node:
-        product = ops.matmul(source, _in_bytes(weights[f"{name}.weight"]), False, True)
+        product = ops.matmul(source, packed(weights[f"{name}.weight"]), False, True)
         return product if (bias := weights.get(f"{name}.bias")) is None else ops.add(product, bias[None, None])
 
     def in_heads(source: Node, name: str) -> Node:
@@ -83,9 +84,3 @@ def _attend_once(query: Node, key: Node, value: Node, mask: Node | None = None) 
 
 def _heads(config: dict[str, Any]) -> tuple[int, int]:
     return config["decoder_attention_heads"], config["d_model"] // config["decoder_attention_heads"]
-
-
-def _in_bytes(weight: Array) -> Node:
-    """A token's time goes into reading the weights, so they are held in a quarter of the room."""
-    scale = np.abs(weight).max(axis=1, keepdims=True) / 127 + np.float32(1e-12)
-    return ops.multiply(ops.convert(ops.constant(np.round(weight / scale).astype(np.int8)), np.float32), scale)

@@ -14,7 +14,7 @@ from svmem.models.matching.ocr import TextReader
 from svmem.models.matching.sentences import MEANING_WIDTH, embed_sentence
 
 # Part of the keys of cached descriptions. Raise it whenever one would come out differently.
-DESCRIPTION_VERSION = 1
+DESCRIPTION_VERSION = 2
 MEANING_SCALE = 400
 
 _PASSAGE_CHARACTERS, _MOST_PASSAGES, _LEAST_LETTERS = 70, 16, 4

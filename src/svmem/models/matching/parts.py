@@ -1,20 +1,22 @@
 """Networks that are loaded once, a part at a time, and shared by every thread."""
 
+import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, TypeVar
 
-import numpy as np
-from safetensors import safe_open
-
 from svmem.common.progress import activity
 from svmem.models.encoder.patches import Floats, unit
-from svmem.models.hub import loading, model_file
+from svmem.models.hub import loading, model_file, model_version
+from svmem.models.weights import StoredWeights
 
 T = TypeVar("T")
 
-_WEIGHTS = "model.safetensors"
+# Part of the keys of the compiled graphs. Raise it whenever one changes.
+_GRAPH_VERSION = 1
+_ROBERTA_START, _ROBERTA_END, _ROBERTA_UNKNOWN = 0, 2, 3
+_reading_pieces = threading.Lock()
 
 
 def loaded_once(role: str, name: str) -> Callable[[Callable[[], T]], Callable[[], T]]:
@@ -36,36 +38,47 @@ def loaded_once(role: str, name: str) -> Callable[[Callable[[], T]], Callable[[]
     return decorate
 
 
-def weights_of(model: str, prefix: str = "", but: str = "") -> dict[str, Floats]:
-    with safe_open(model_file(model, _WEIGHTS), "numpy") as file:
-        names = [name for name in list(file.keys()) if name.startswith(prefix) and name != but]
-        return {name.removeprefix(prefix): file.get_tensor(name).astype(np.float32, copy=False) for name in names}
-
-
 class Embedder:
     """A graph from one input to a unit vector."""
 
-    def __init__(self, graph: Any) -> None:
-        from svmem.models.graphs.runtime import compile_graph
+    def __init__(self, model: str, part: str, build: Callable[[StoredWeights], Any]) -> None:
+        from svmem.models.graphs.runtime import IN_FLOAT32, compile_once
 
-        self._compiled, self._lock = compile_graph(graph), threading.Lock()
+        self.weights, self._lock = StoredWeights(model), threading.Lock()
+        key = [model_version(model), part, _GRAPH_VERSION]
+        self._compiled = compile_once(key, lambda: build(self.weights), options=IN_FLOAT32)
 
     def __call__(self, one: Any) -> Floats:
         with self._lock:
             return unit(self._compiled(one[None])[0].ravel())
 
 
-class Vocabulary:
-    """A text to its tokens' embeddings. Their table is most of a multilingual model, so it stays on disk."""
+class SentenceModel:
+    """A BERT over XLM-RoBERTa's word pieces."""
 
-    def __init__(self, model: str, table: str, most_tokens: int) -> None:
-        from tokenizers import Tokenizer
+    def __init__(self, model: str, most_tokens: int, takes_the_mean: bool) -> None:
+        from svmem.models.graphs.bert import build_sentence_bert
 
-        self._tokenizer = Tokenizer.from_file(str(model_file(model, "tokenizer.json")))
-        self._tokenizer.enable_truncation(most_tokens)
-        self._tokenizer.encode_special_tokens = True  # so that "<eos>" on a slide is only text
-        self._table = safe_open(model_file(model, _WEIGHTS), "numpy").get_slice(table)
+        config = json.loads(model_file(model, "config.json").read_bytes())
+        self._network = Embedder(model, "text", lambda weights: build_sentence_bert(config, weights, takes_the_mean))
+        self._pieces, self._most_pieces = word_pieces(model, "sentencepiece.bpe.model"), most_tokens - 2
 
     def __call__(self, text: str) -> Floats:
-        ids: Sequence[int] = self._tokenizer.encode(text).ids
-        return np.concatenate([self._table[token : token + 1] for token in ids]).astype(np.float32)
+        ids = [piece + 1 if piece else _ROBERTA_UNKNOWN for piece in self._pieces.encode(text)[: self._most_pieces]]
+        table = "embeddings.word_embeddings.weight"
+        return self._network(self._network.weights.rows(table, [_ROBERTA_START, *ids, _ROBERTA_END]))
+
+
+def word_pieces(model: str, filename: str) -> Any:
+    """The same vocabulary as tokenizer.json, which takes a second longer to read."""
+    vocabulary = model_file(model, filename).read_bytes()
+    with _reading_pieces:
+        return _read_pieces(vocabulary)
+
+
+@cache
+def _read_pieces(vocabulary: bytes) -> Any:
+    """Two models have the same."""
+    from sentencepiece import SentencePieceProcessor
+
+    return SentencePieceProcessor(model_proto=vocabulary)

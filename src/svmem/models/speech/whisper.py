@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from svmem.errors import ModelError
-from svmem.models.graphs.runtime import compile_once, openvino
+from svmem.models.graphs.runtime import IN_FLOAT32, compile_once, openvino
 from svmem.models.graphs.whisper import build_decoder, build_encoder
 from svmem.models.hub import loading, model_file, model_version
-from svmem.models.matching.parts import weights_of
 from svmem.models.speech.spectrogram import log_mel
+from svmem.models.weights import StoredWeights
 from svmem.sound import Wave
 
 Logits = NDArray[np.float32]
@@ -42,12 +42,12 @@ class Whisper:
         self.transcribe: int | None = generation.get("task_to_id", {}).get("transcribe")
         self.never = [*generation["suppress_tokens"], *range(self.end + 1, self.time_zero)]
 
-        weights = cache(lambda: weights_of(name, "model."))
+        weights = StoredWeights(name, "model.")
         key, cores = [model_version(name), _GRAPH_VERSION], {"INFERENCE_NUM_THREADS": 1} if on_one_core else {}
-        encoder = compile_once([key, "encoder"], lambda: build_encoder(config, weights()), options=cores)
+        encoder = compile_once([key, "encoder"], lambda: build_encoder(config, weights), options=cores)
         # In bfloat16, all the keys and values would be converted again for each token.
-        exact = cores | {"INFERENCE_PRECISION_HINT": "f32"}
-        decoder = compile_once([key, "decoder"], lambda: build_decoder(config, weights(), MOST_TOKENS), options=exact)
+        exact = cores | IN_FLOAT32
+        decoder = compile_once([key, "decoder"], lambda: build_decoder(config, weights, MOST_TOKENS), options=exact)
         self._encoder, self._decoder = encoder.create_infer_request(), decoder.create_infer_request()
         self._bands, self._lock = config["num_mel_bins"], threading.Lock()
 

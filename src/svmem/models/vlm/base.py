@@ -31,6 +31,8 @@ class VideoLLM(ABC):
     name: str
     can_decline = True
     """Whether it says so when the frames do not hold the answer. One that cannot must have `log_odds_of_yes`."""
+    frames_at_ease: int | None = None
+    """If each frame costs it a second or so: how many a search should pick."""
 
     @abstractmethod
     def reply(
@@ -41,6 +43,9 @@ class VideoLLM(ABC):
     def log_odds_of_yes(self, parts: Sequence[Part]) -> float:
         """Against no, as the first word of its reply."""
         raise NotImplementedError
+
+    def read_ahead(self, parts: Sequence[Part], stop: threading.Event) -> None:  # noqa: B027 (most have no use for it)
+        """Use spare time on a message that the next is likely to begin like."""
 
 
 def check_wanted(stop: threading.Event | None) -> None:

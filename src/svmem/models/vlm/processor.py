@@ -1,24 +1,22 @@
 """A transformers processor that takes each frame as one still image."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import transformers
 from PIL import Image
-from transformers.models.auto.processing_auto import PROCESSOR_MAPPING
 from transformers.utils import is_torchvision_available
 
 from svmem.models.hub import pretrained
+from svmem.models.vlm.chat_format import ChatFormat
 
 
-class FrameProcessor:
+class FrameProcessor(ChatFormat):
     def __init__(self, name: str, config: Any) -> None:
         self._processor = load_processor(name, config)
         self.tokenizer = self._processor.tokenizer
-        control_tokens = {str(token) for token in self.tokenizer.added_tokens_decoder.values()}
-        control_tokens = {token for token in control_tokens if re.fullmatch(r"[<\[].+[>\]]", token)}
-        self._control = re.compile("|".join(map(re.escape, control_tokens)) or "(?!)")
+        self.image_token = str(self._processor.image_token)
+        super().__init__(map(str, self.tokenizer.added_tokens_decoder.values()))
 
         # By default several models cut a still image into a dozen tiles, at a dozen times the cost.
         images = self._processor.image_processor
@@ -32,12 +30,7 @@ class FrameProcessor:
         if hasattr(images, "crop_to_patches"):
             self._image_options["crop_to_patches"] = False
 
-    @property
-    def image_token(self) -> str:
-        return str(self._processor.image_token)
-
     def render(self, parts: Sequence[object]) -> str:
-        """One user message in the model's chat format. Whatever is not text stands for an image."""
         content = [
             {"type": "text", "text": self.as_text(part)} if isinstance(part, str) else {"type": "image"}
             for part in parts
@@ -52,9 +45,8 @@ class FrameProcessor:
     def tokenize(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False)
 
-    def as_text(self, text: str) -> str:
-        """Break up what would be read as a control token, such as `<image>` in a question."""
-        return self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+    def decode(self, tokens: Sequence[int]) -> str:
+        return self.tokenizer.decode(tokens, skip_special_tokens=True)
 
     def __call__(self, text: str, images: Sequence[Image.Image]) -> Any:
         if self._square:
@@ -73,7 +65,7 @@ def load_processor(name: str, config: Any) -> Any:
     if is_torchvision_available():
         return pretrained(transformers.AutoProcessor.from_pretrained, name)
 
-    class WithoutVideo(PROCESSOR_MAPPING[type(config)]):  # type: ignore[misc]
+    class WithoutVideo(transformers.PROCESSOR_MAPPING[type(config)]):  # type: ignore[misc]
         @classmethod
         def get_attributes(cls) -> list[str]:
             return [attribute for attribute in super().get_attributes() if attribute != "video_processor"]

@@ -1,0 +1,144 @@
+"""SmolVLM2 on a CPU, with no PyTorch."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from PIL import Image
+from tokenizers import Tokenizer
+
+from svmem.common.progress import activity
+from svmem.models import graphs
+from svmem.models.graphs.arithmetic import InFloats, InIntegers
+from svmem.models.graphs.runtime import IN_FLOAT32, compile_graph, compile_once, native_runtime
+from svmem.models.graphs.smolvlm import build_language_model, build_vision
+from svmem.models.hub import loading, model_file, model_version
+from svmem.models.vlm.base import Part
+from svmem.models.vlm.chat_format import ChatFormat, VisualTokens
+from svmem.models.vlm.context import Context, Floats
+from svmem.models.vlm.local import LocalModel
+from svmem.models.weights import StoredWeights
+
+# Part of the keys of compiled graphs and cached scores. Raise it whenever they would come out differently.
+_VERSION = 1
+_FRAMES_AT_EASE = 4
+
+
+class SmolChat(ChatFormat):
+    image_token = "<image>"
+
+    def __init__(self, name: str) -> None:
+        self._tokenizer = Tokenizer.from_file(str(model_file(name, "tokenizer.json")))
+        super().__init__(token.content for token in self._tokenizer.get_added_tokens_decoder().values())
+
+    def render(self, parts: Sequence[object]) -> str:
+        message = "".join(self.as_text(part) if isinstance(part, str) else self.image_token for part in parts)
+        return f"<|im_start|>User:{' ' * isinstance(parts[0], str)}{message}<end_of_utterance>\nAssistant:"
+
+    def tokenize(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text, add_special_tokens=False).ids
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return self._tokenizer.decode(tokens)
+
+    def frame(self, length: int) -> list[int]:
+        border = "<fake_token_around_image>"
+        return self.tokenize(f"{border}<global-img>{self.image_token * length}{border}")
+
+
+class BuiltInModel(LocalModel):
+    arrays, can_decline, frames_at_ease = safetensors.numpy, False, _FRAMES_AT_EASE
+    chat: SmolChat
+
+    def __init__(self, name: str, in_floats: bool = False) -> None:
+        self._config = json.loads(model_file(name, "config.json").read_bytes())
+        super().__init__(name, SmolChat(name), self._config["text_config"]["max_position_embeddings"])
+        self._weights, self._in_floats = StoredWeights(name), in_floats or not graphs.suit_integers()
+        self.runtime = f"{native_runtime()}{'' if self._in_floats else ' int8'}, graphs {_VERSION}"
+
+    def visual_tokens(self, image: Image.Image) -> VisualTokens:
+        side = self._config["vision_config"]["image_size"]
+        pixels = np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.LANCZOS))
+        with self._lock:
+            embeddings = self._vision(pixels[None])[0][0]
+        return {"input_ids": np.array(self.chat.frame(len(embeddings))), "embeddings": embeddings}
+
+    def read_ahead(self, parts: Sequence[Part], stop: threading.Event) -> None:
+        with self._lock:
+            ids, frames, _ = self._prompt(parts, 1, stop)
+            if ids:
+                self._of_replies.read(self._embedded(ids, frames), stop)
+
+    def predictions(
+        self, shared: list[int], frames: Sequence[VisualTokens], branches: Sequence[list[int]], counts: Sequence[int]
+    ) -> list[Floats]:
+        """From a fresh start, as the last digits depend on how the tokens are cut into runs."""
+        with self._lock:
+            context, rows = self._of_checks, []
+            context.keep(0)
+            if shared:
+                context.add(self._embedded(shared, frames))
+            for branch, count in zip(branches, counts, strict=True):
+                context.keep(len(shared))
+                rows.append(context.add(self._embedded(branch))[-count:])
+        logits = np.concatenate(rows, dtype=np.float64) @ self._head.T
+        logits -= logits.max(axis=1, keepdims=True)
+        logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        return np.split(logits.astype(np.float32), np.cumsum(counts)[:-1])
+
+    def _generate(
+        self, ids: list[int], frames: Sequence[VisualTokens], tail: list[int], stop: threading.Event | None
+    ) -> Iterator[int]:
+        context, ends = self._of_replies, self.chat.tokenize("<end_of_utterance>")
+        context.read(self._embedded(ids + tail, frames), stop)
+        while (token := int(context.logits.argmax())) not in ends:
+            yield token
+            context.add(self._embedded([token]))
+
+    def _next_logits(self, ids: list[int], frames: Sequence[VisualTokens], tail: list[int]) -> Floats:
+        self._of_checks.read(self._embedded(ids + tail, frames))
+        return self._of_checks.logits
+
+    def _embedded(self, ids: list[int], frames: Sequence[VisualTokens] = ()) -> Floats:
+        embeddings = self._weights.rows("model.text_model.embed_tokens.weight", ids)
+        if frames:
+            is_image = np.array(ids) == self._config["image_token_id"]
+            embeddings[is_image] = np.concatenate([frame["embeddings"] for frame in frames])
+        return embeddings
+
+    @cached_property
+    def _vision(self) -> Any:
+        return self._compiled("vision", lambda arithmetic: build_vision(self._config, self._weights, arithmetic), {})
+
+    @cached_property
+    def _language(self) -> Any:
+        config, past = self._config["text_config"], {"KV_CACHE_PRECISION": "f32" if self._in_floats else "f16"}
+        return self._compiled("words", lambda arithmetic: build_language_model(config, self._weights, arithmetic), past)
+
+    @cached_property
+    def _of_replies(self) -> Context:
+        return self._new_context()
+
+    @cached_property
+    def _of_checks(self) -> Context:
+        """Apart, so that a check does not cost a further question its frames."""
+        return self._new_context()
+
+    @cached_property
+    def _head(self) -> Any:
+        """In float32 the last digits would depend on the number of threads, so a Ray worker's would differ."""
+        return self._weights["lm_head.weight"].astype(np.float64)
+
+    def _new_context(self) -> Context:
+        return Context(self._language, *(self._config["text_config"][name] for name in ("head_dim", "rope_theta")))
+
+    def _compiled(self, part: str, build: Callable[[InFloats], Any], options: dict[str, str]) -> Any:
+        with activity(f"Loading {self.name}"), loading("model", self.name):
+            if self._in_floats:
+                return compile_graph(build(InFloats()), options=options)
+            key = [model_version(self.name), _VERSION, part]
+            return compile_once(key, lambda: build(InIntegers()), options=options | IN_FLOAT32)
