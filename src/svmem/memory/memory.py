@@ -4,6 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import datetime
 from functools import partial
@@ -221,7 +222,11 @@ class Memory:
         check_askable(asked, snapshot := self.contents.snapshot())
         if not isinstance(model, VideoLLM):
             model = load_model(model, base_url=base_url, device=self.device)
-        evidence = gather_evidence(asked.put_to(model), self.contents, snapshot)
+        with ThreadPoolExecutor(1) as beside:  # loading and searching each leave a core idle
+            warming = beside.submit(model.warm_up)
+            evidence = gather_evidence(asked.put_to(model), self.contents, snapshot)
+            with activity(f"Loading {model.name}"):
+                warming.result()
         with activity(f"Answering from {len(evidence.frames)} frames"):
             return answer(asked, evidence, model)
 

@@ -44,7 +44,10 @@ class VideoLLM(ABC):
         """Against no, as the first word of its reply."""
         raise NotImplementedError
 
-    def read_ahead(self, parts: Sequence[Part], stop: threading.Event) -> None:  # noqa: B027 (most have no use for it)
+    def warm_up(self) -> None:  # noqa: B027 (most have no use for it)
+        """Load what the first reply would otherwise wait for."""
+
+    def read_ahead(self, parts: Sequence[Part], stop: threading.Event) -> None:  # noqa: B027 (likewise)
         """Use spare time on a message that the next is likely to begin like."""
 
 

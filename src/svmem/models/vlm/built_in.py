@@ -60,6 +60,10 @@ class BuiltInModel(LocalModel):
         self._weights, self._in_floats = StoredWeights(name), in_floats or not graphs.suit_integers()
         self.runtime = f"{native_runtime()}{'' if self._in_floats else ' int8'}, graphs {_VERSION}"
 
+    def warm_up(self) -> None:
+        with self._lock:
+            _ = self._vision, self._of_checks, self._of_replies
+
     def visual_tokens(self, image: Image.Image) -> VisualTokens:
         side = self._config["vision_config"]["image_size"]
         pixels = np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.LANCZOS))
