@@ -15,20 +15,20 @@ demo: export DEMO_QUESTION := $(value QUESTION)
 PYTEST_ENV := PATH="$$PATH:$(abspath $(VENV))/tools/bin" OMP_NUM_THREADS=1
 SPEED := watch frame fixed_camera start question
 benchmark = for name in $(1); do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
-# Each library has its own cap on the instruction set. AVX2 in place of AVX2_VNNI is an older laptop.
-LAPTOP_ISA ?= AVX2_VNNI
+# Each library has its own cap on the instruction set. AVX2_VNNI in place of AVX2 is a newer laptop.
+LAPTOP_ISA ?= AVX2
 LAPTOP := ONEDNN_MAX_CPU_ISA=$(LAPTOP_ISA) ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
 	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512-SKX
 
 .PHONY: demo test lint test-newest test-tools test-install-newest bench
 
-demo: $(VENV)/.demo
+demo: $(VENV)/.plain
 	@$(BIN)/svmem demo --video="$$DEMO_VIDEO" --question="$$DEMO_QUESTION"
 
 test:
 	$(MAKE) --jobs=3 lint test-newest
 # In the order of their names, the slowest files come early, and no worker is left alone with one at the end.
-	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not plain"
 
 lint: $(VENV)/.dev
 	$(BIN)/python -m compileall -q src
@@ -40,25 +40,35 @@ test-newest: test-tools test-install-newest
 	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 4 --dist loadfile -m "not long"
 
 test-install-newest:
-	scripts/install_without_torch.sh $(NEWEST) $(VENV)-newest
+	scripts/install_wheel.sh $(NEWEST) $(VENV)-newest test
 
 test-tools:
 	scripts/install_test_tools.sh "$(abspath $(VENV))/tools"
 
 bench: $(VENV)/.dev
+	$(BIN)/python -m compileall -q src
 	$(call benchmark,$(SPEED) gpu)
-	@echo "With AMX and AVX-512 off ($(LAPTOP_ISA)):"
-	export $(LAPTOP); $(call benchmark,$(SPEED))
-	$(call benchmark,quality memory replay reward load)
+	@echo "Capped at $(LAPTOP_ISA), unless the processor has no more:"
+	if grep -qE 'avx512|vnni' /proc/cpuinfo; then export $(LAPTOP); $(call benchmark,$(SPEED)); fi
+	$(BIN)/python -m benchmarks.install
+	$(call benchmark,quality keyframes memory replay reward load)
 	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)
 	$(BIN)/python -m benchmarks.door_camera $(TRACKS)
 	$(BIN)/python -m benchmarks.archive_costs $(TRACKS)
 	$(BIN)/python -m benchmarks.transcription $(TRACKS)
+	ONEDNN_MAX_CPU_ISA=AVX2 $(BIN)/python -m benchmarks.integers $(TRACKS)
 	$(BIN)/python -m benchmarks.kills
 
-$(VENV)/.torch:
+$(VENV)/.empty:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmem needs Python 3.11 or later; name one with PYTHON=")'
 	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+$(VENV)/.plain: pyproject.toml $(VENV)/.empty
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.torch: $(VENV)/.empty
 # Without an NVIDIA GPU, PyPI's Linux build of PyTorch brings 3 GB of CUDA for nothing. It is the last resort, after
 # a wheel that pip has at hand and PyTorch's own build for the CPU.
 ifeq ($(shell uname -s)$(shell command -v nvidia-smi),Linux)
@@ -69,6 +79,6 @@ endif
 	$(BIN)/pip install --quiet $(TORCH)
 	@touch $@
 
-$(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: pyproject.toml $(VENV)/.torch
-	$(BIN)/pip install --quiet --editable '.[$*]'
+$(VENV)/.dev: pyproject.toml $(VENV)/.torch
+	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@

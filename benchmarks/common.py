@@ -67,9 +67,9 @@ def report(name, ours, theirs):
 
 
 @contextmanager
-def server(*arguments):
+def server(*arguments, command=SVMEM):
     """Yields the process of `svmem serve` on loopback, and a client."""
-    command = [*SVMEM, "serve", "--port", "0", *map(str, arguments)]
+    command = [*command, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             url = next(found[1] for line in process.stderr if (found := re.search(r"Serving on (\S+\d)", line)))

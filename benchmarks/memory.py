@@ -5,11 +5,11 @@ python -m benchmarks.memory FOOTAGE
 
 from benchmarks.common import parser
 from benchmarks.videos import moving_video
-from benchmarks.watch import watch
+from benchmarks.watch import UNARCHIVED, watch
 
 
 def main(footage):
-    short, long = (watch(moving_video(footage, 1080, minutes))[1] for minutes in (5, 50))
+    short, long = (watch(moving_video(footage, 1080, minutes), *UNARCHIVED)[1] for minutes in (5, 50))
     print(f"peak memory, 50 min / 5 min: {long / short:.2f}; {long:.0f} MB against {short:.0f} MB")
 
 

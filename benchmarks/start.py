@@ -10,16 +10,16 @@ from pathlib import Path
 import svmem
 from benchmarks.common import SVMEM, parser, report, rounds, run
 from benchmarks.videos import moving_video
-from benchmarks.watch import watch
+from benchmarks.watch import UNARCHIVED, watch
 
 
 def main(footage):
     video = moving_video(footage, 360, minutes=0.5)
     compileall.compile_dir(Path(svmem.__file__).parent, quiet=1)  # as pip has done for PyTorch
     works = (
-        lambda: watch(video),
+        lambda: watch(video, *UNARCHIVED),
         lambda: run(sys.executable, "-c", "import torch"),
-        lambda: watch(video, "--until", 1),
+        lambda: watch(video, *UNARCHIVED, "--until", 1),
         lambda: run(*SVMEM, "--help"),
     )
     rounds(1, *works)  # sets the model up. Nothing is remembered of a video between runs

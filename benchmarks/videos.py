@@ -10,6 +10,14 @@ from svmem.sources import Sampling, Source
 DATA = Path(__file__).with_name("data")
 MOVING_CLIPS = ["freestyle-ski-jumps.mp4", "cockatoo-close-up.mp4", "highway-dashcam.mp4", "strawberry-smoothie.mp4"]
 EMPTY_ROOM = "people-one-by-one-at-table.mp4"
+VARIED_CLIPS = ["barista-*", "ego-chopping-*", "outdoor-camp-*", "tears-of-steel*", "people-one-by-one-*"]
+# Height, frame rate, seconds of each clip, and coding. Unless told, an encoder puts keyframes where it likes.
+VARIED = {
+    "360p": (360, "30000/1001", 60, "libx264 -preset veryfast -b:v 800k"),
+    "1080p": (1080, "30000/1001", 60, "libx264 -preset superfast -b:v 4M"),
+    "camera": (1080, "25", 36, "libx264 -preset superfast -b:v 4M -bf 0 -g 100 -sc_threshold 0"),
+    "hevc": (1080, "25", 36, "libx265 -preset ultrafast -b:v 2M -x265-params log-level=error"),
+}
 BIT_RATES = {360: "800k", 1080: "4M"}
 
 
@@ -20,6 +28,16 @@ def moving_video(footage, height, minutes, suffix="mp4"):
     scaled = "".join(f"[{n}]{_scale(height)}[v{n}];" for n in range(4))
     _make(minute, *inputs, "-filter_complex", scaled + "[v0][v1][v2][v3]concat=4", *_coding(height))
     return _make(whole, "-stream_loop", -1, "-i", minute, "-t", 60 * minutes, "-c", "copy")
+
+
+def varied_video(footage, kind):
+    """Five clips of the training split in a row, so that nothing repeats."""
+    height, rate, seconds, coding = VARIED[kind]
+    inputs = [part for name in VARIED_CLIPS for part in ("-t", seconds, "-i", next(footage.glob(name)))]
+    scaled = "".join(f"[{n}]{_scale(height, rate)}[v{n}];" for n in range(5))
+    graph = f"{scaled}[v0][v1][v2][v3][v4]concat=5[all]"
+    coded = ["-map", "[all]", "-pix_fmt", "yuv420p", "-c:v", *coding.split()]
+    return _make(DATA / f"varied-{kind}.mp4", *inputs, "-filter_complex", graph, *coded)
 
 
 def fixed_camera_video(footage, height):
@@ -35,8 +53,8 @@ def arrays_of(video):
     return [np.asarray(picture.render(picture.size)) for _, picture in Source(video).samples(Sampling())]
 
 
-def _scale(height):
-    return f"scale={height * 16 // 9}:{height},setsar=1,fps=30"
+def _scale(height, rate=30):
+    return f"scale={height * 16 // 9}:{height},setsar=1,fps={rate}"
 
 
 def _coding(height):

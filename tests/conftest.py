@@ -26,8 +26,12 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("cache")
+    if "PYTEST_XDIST_WORKER" in os.environ:  # the workers of one run compile each model once between them
+        (graphs := tmp_path_factory.getbasetemp().parent / "graphs").mkdir(exist_ok=True)
+        (cache / "graphs").symlink_to(graphs)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SVMEM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SVMEM_CACHE", str(cache))
         yield
 
 

@@ -102,7 +102,7 @@ def test_help_loads_no_torch(svmem):
     assert "svmem.memory.memory" in imports and " torch\n" not in imports
 
 
-@pytest.mark.torch
+@pytest.mark.plain
 def test_a_number_shown_for_three_seconds_in_a_minute_of_footage(svmem, tmp_path, footage):
     images = []
     Memory(1, "fifo").watch(
@@ -115,7 +115,7 @@ def test_a_number_shown_for_three_seconds_in_a_minute_of_footage(svmem, tmp_path
     assert any(32 <= frame["time"] < 35 for frame in result["frames"])
 
 
-@pytest.mark.torch
+@pytest.mark.plain
 def test_the_demo(svmem, tmp_path):
     printed = svmem("demo").stdout
     found, absent = re.findall(r"svmem: (.*)", printed)

@@ -68,7 +68,7 @@ def test_wrong_encoders_and_devices_are_named(tmp_path):
 
 def test_watching_loads_no_torch_and_no_telemetry(tmp_path):
     if not load_encoder().runtime.startswith("openvino"):
-        pytest.skip("this machine's tuned path is PyTorch")
+        pytest.skip("this machine has a GPU")
     script = f"""
 import sys
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit("network use"))
@@ -97,7 +97,6 @@ def test_int8_holds_without_vnni_and_bfloat16(tmp_path):
 
 
 def test_a_graph_is_built_once_and_needs_no_sound_cache(tmp_path, monkeypatch):
-    pytest.importorskip("svmem.models.graphs.runtime")
     from svmem.models.graphs.runtime import compile_once, openvino, ops
 
     built = []

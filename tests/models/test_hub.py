@@ -4,7 +4,7 @@ import pytest
 from support.cards import INPUTS
 from support.web import status, web_server
 
-from svmem.models import hub
+from svmem.models.catalog import PINNED
 from svmem.models.encoder import DEFAULT_ENCODER
 from svmem.models.vlm import DEFAULT_MODEL
 
@@ -38,7 +38,7 @@ def test_a_gated_model_is_called_that(svmem, tmp_path, command):
 
 @pytest.mark.parametrize(
     ("command", "name"),
-    [(["watch", PLAIN], DEFAULT_ENCODER), pytest.param(["ask", PLAIN, "Why?"], DEFAULT_MODEL, marks=pytest.mark.torch)],
+    [(["watch", PLAIN], DEFAULT_ENCODER), (["ask", PLAIN, "Why?"], DEFAULT_MODEL)],
 )
 def test_a_default_model_is_taken_at_its_revision_whatever_is_newest(svmem, tmp_path, command, name):
     newest = tmp_path / "hub/hub" / f"models--{name.replace('/', '--')}"
@@ -46,8 +46,9 @@ def test_a_default_model_is_taken_at_its_revision_whatever_is_newest(svmem, tmp_
         (newest / path).parent.mkdir(parents=True)
         (newest / path).write_text(text)
     with stand_in_hub(status(404, X_Error_Code="RevisionNotFound")) as server:
-        svmem(*command, env=on(server, tmp_path), expect=1)
-    assert f"/{name}/resolve/{hub.REVISIONS[name]}/config.json" in [path for path, _ in server.requests]
+        said = svmem(*command, env=on(server, tmp_path), expect=1).stderr
+    assert said.startswith(f"Downloading {name} ({PINNED[name].megabytes:,} MB, for") and "whisper-base (" in said
+    assert f"/{name}/resolve/{PINNED[name].revision}/config.json" in [path for path, _ in server.requests]
 
 
 @pytest.mark.torch

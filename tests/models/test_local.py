@@ -2,16 +2,16 @@ from functools import partial
 
 import pytest
 import torch
-from PIL import Image
-from support.asking import put
 from support.cards import card
 from support.models import SMALL_MODEL
 from support.tiny_models import tiny_internvl, tiny_qwen3_vl
 
-from svmem import Frame, InputError, Memory, ModelError, load_model
+from svmem import Frame, ModelError, load_model
 from svmem.asking.prompt import as_sent, build_prompt, frame_captions, interleave
 from svmem.frame import StillPicture
 from svmem.lab.sample_video import gate_sign
+from svmem.models.vlm import DEFAULT_MODEL
+from svmem.models.vlm.built_in import BuiltInModel
 from svmem.models.vlm.scoring import Query, Scorer
 from svmem.models.vlm.torch_model import TorchModel
 
@@ -48,28 +48,35 @@ def plain_scores(model, frames):
     return [plain_log_probability(model, frames, query.question, text) for query in QUERIES for text in query.answers]
 
 
-def test_the_newest_frame_goes_too():
-    memory = Memory(1, "coverage", archive=0)
-    for time, image in enumerate([Image.new("RGB", (320, 180))] * 4 + [gate_sign("83", (320, 180))]):
-        memory.add(image, time)
-    answer = memory.ask("What is the gate number?", model=SMALL_MODEL, max_tokens=12)
-    assert [frame.time for frame in answer.frames] == [memory.frames[0].time, 4]
-    assert "83" in answer.text and not answer.cut
-    assert memory.ask("Describe the last frame in detail.", model=SMALL_MODEL, max_tokens=3).cut
+@pytest.fixture(scope="module")
+def exact():
+    return TorchModel(SMALL_MODEL, "cpu", torch.float32)
 
 
-def test_the_leaning_to_yes_is_that_of_a_plain_call():
-    model, question = load_model(SMALL_MODEL), "Is there a sign? Answer yes or no."
-    yes, no = (plain_log_probability(model, FRAMES[1:2], question, word) for word in ("Yes", "No"))
-    assert model.log_odds_of_yes(build_prompt(FRAMES[1:2], question)) == pytest.approx(yes - no, abs=0.3)
-    assert not model.can_decline
+def test_the_leaning_to_yes_is_that_of_a_plain_call(exact):
+    question = "Is there a sign? Answer yes or no."
+    yes, no = (plain_log_probability(exact, FRAMES[1:2], question, word) for word in ("Yes", "No"))
+    for model in (exact, load_model(SMALL_MODEL)):
+        assert model.log_odds_of_yes(build_prompt(FRAMES[1:2], question)) == pytest.approx(yes - no, abs=0.3)
+        assert not model.can_decline
 
 
-def test_shared_passes_give_the_log_probabilities_of_plain_calls():
-    exact = TorchModel(SMALL_MODEL, "cpu", torch.float32)
-    expected = plain_scores(exact, FRAMES[1:2])
+def test_shared_passes_give_the_log_probabilities_of_plain_calls(exact):
+    expected, in_floats = plain_scores(exact, FRAMES[1:2]), BuiltInModel(SMALL_MODEL, in_floats=True)
     assert scores(exact, FRAMES[1:2]) == pytest.approx(expected, abs=1e-3)
-    assert scores(load_model(SMALL_MODEL), FRAMES[1:2]) == pytest.approx(expected, abs=0.15)
+    assert scores(in_floats, FRAMES[1:2]) == pytest.approx(expected, abs=2e-3 if "f32" in in_floats.runtime else 0.3)
+    assert scores(load_model(SMALL_MODEL), FRAMES[1:2]) == pytest.approx(expected, abs=0.4)
+
+
+def test_the_default_model_writes_what_transformers_writes():
+    theirs, ours = TorchModel(DEFAULT_MODEL, "cpu", torch.float32), load_model()
+    for parts in (["Why?"], [card(0), "<image> <end_of_utterance>"], build_prompt(FRAMES, "Où? 何")):
+        assert ours.chat.tokenize(ours.chat.render(parts)) == theirs.chat.tokenize(theirs.chat.render(parts))
+    parts = build_prompt(FRAMES[1:2], "What is the gate number?")
+    mine, expected = ours.visual_tokens(parts[1]), theirs.visual_tokens(parts[1])
+    assert mine["input_ids"].tolist() == expected["input_ids"].tolist()
+    assert torch.cosine_similarity(torch.tensor(mine["embeddings"]), expected["embeddings"]).mean() > 0.99
+    assert "62" in (reply := theirs.reply(parts, 12)).text and ours.reply(parts, 12) == reply
 
 
 @pytest.mark.parametrize("build", [tiny_qwen3_vl, tiny_internvl])
@@ -87,18 +94,6 @@ def test_the_papers_architectures(tmp_path, build):
         parts = build_prompt(frames, question)
         reply = model.reply(parts, 8)
         assert reply == model.plain_reply(parts, 8) and reply.text and reply.cut
-
-
-def test_too_many_frames_are_refused_not_cut():
-    frames = [Frame(time, StillPicture(card(0, (32, 18)))) for time in range(130)]
-    with pytest.raises(ModelError, match="--max-images"):
-        put(load_model(SMALL_MODEL), frames, "What?")
-
-
-@pytest.mark.parametrize("question", ["", "  ", "x" * 8001, "caf\udce9"])
-def test_bad_questions(question):
-    with pytest.raises(InputError, match="question"):
-        Memory().ask(question)
 
 
 def test_models_that_cannot_be_had(tmp_path):

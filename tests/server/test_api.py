@@ -28,7 +28,7 @@ def client():
         yield client
 
 
-@pytest.mark.torch
+@pytest.mark.plain
 def test_an_openai_client_talks_to_a_camera():
     with serving("--model", SMALL_MODEL) as client:
         client.post("/streams/door/frames", content=encode_jpeg(gate_sign("64", (320, 180))))

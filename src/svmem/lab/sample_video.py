@@ -1,14 +1,13 @@
-"""A three-minute video for the demo, of departure signs between public-domain photographs that scikit-image ships."""
+"""A three-minute video for the demo, of departure signs between free photographs."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import av
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw
 
 from svmem.common.drawing import font
-from svmem.errors import needs_extra
 
 ABSENT_QUESTION = "What colour was the elephant?"
 
@@ -57,16 +56,13 @@ def gate_sign(gate: str, size: tuple[int, int], city: str = "") -> Image.Image:
 
 
 def _pictures() -> Iterator[Image.Image]:
-    with needs_extra("demo"):
-        from skimage import data
     for number, name in enumerate(_PHOTOS):
-        yield from _slow_zoom(Image.fromarray(getattr(data, name)()).convert("RGB"))
+        yield from _slow_zoom(Image.open(Path(__file__).with_name("photos") / f"{name}.jpg"))
         for sign in SIGNS[number * _SIGNS_AFTER_A_PHOTO :][:_SIGNS_AFTER_A_PHOTO]:
             yield from [gate_sign(sign.gate, _SIZE, sign.city)] * (_SIGN_SECONDS * _FPS)
 
 
 def _slow_zoom(photo: Image.Image) -> Iterator[Image.Image]:
-    photo = ImageOps.fit(photo, _SIZE, centering=(0.5, 0.2))
     for step in range(_PHOTO_SECONDS * _FPS):
         x, y = (side * 0.005 * step / _FPS for side in _SIZE)
         yield photo.resize(_SIZE, Image.Resampling.BILINEAR, box=(x, y, _SIZE[0] - x, _SIZE[1] - y))

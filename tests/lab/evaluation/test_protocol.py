@@ -115,18 +115,18 @@ def test_clip_as_the_scorer(gates, tmp_path):
     assert {len(record.frames) for record in records} == {4}
 
 
-@pytest.mark.torch
+@pytest.mark.long
 def test_a_local_model_shares_passes_and_a_rerun_costs_nothing(gates, monkeypatch):
-    from svmem.models.vlm.scoring import Scorer
+    from svmem.models.vlm.built_in import BuiltInModel
 
     passes = []
-    read = Scorer._read
-    monkeypatch.setattr(Scorer, "_read", lambda *arguments: passes.append(1) or read(*arguments))
+    read = BuiltInModel.predictions
+    monkeypatch.setattr(BuiltInModel, "predictions", lambda *arguments: passes.append(1) or read(*arguments))
     results = results_of(scenarios_of(gates), "oracle", "no-frames", k=2, model=DEFAULT_MODEL)
     assert results["oracle"]["accuracy"] == 1 > results["no-frames"]["accuracy"]
     assert len(passes) <= 9  # of 12 asks: the two with no frames share one, and the second video's are cached
 
-    monkeypatch.setattr(Scorer, "_read", None)
+    monkeypatch.setattr(BuiltInModel, "predictions", None)
     monkeypatch.setattr(Source, "samples", None)
     monkeypatch.setattr(load_model(DEFAULT_MODEL), "visual_tokens", None)
     assert results_of(scenarios_of(gates), "oracle", "no-frames", k=2, model=DEFAULT_MODEL) == results

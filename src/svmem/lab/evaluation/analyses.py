@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmem.common.progress import activity
+from svmem.errors import needs_extra
 from svmem.frame import Frame
 from svmem.lab.data.scenario import Scenario
 from svmem.lab.evaluation.metrics import grouped
@@ -57,8 +58,9 @@ def _read_text(frame: Frame) -> bytes:
 
 
 def _embed(texts: Sequence[str]) -> NDArray[np.float32]:
-    import torch
-    from transformers import AutoModel, AutoTokenizer
+    with needs_extra("eval"):
+        import torch
+        from transformers import AutoModel, AutoTokenizer
 
     with loading("sentence model", SENTENCE_MODEL):
         model = pretrained(AutoModel.from_pretrained, SENTENCE_MODEL, use_safetensors=True)

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from svmem.asking import Evidence
-from svmem.errors import InputError
+from svmem.errors import InputError, needs_extra
 from svmem.lab.data.scenario import Ask, Scenario
 from svmem.lab.data.transcripts import passages_of_stream
 from svmem.lab.evaluation.archive_replay import ArchiveReplay, passages_for
@@ -122,7 +122,8 @@ class Replay:
         return self._scenario.observations(load_encoder(encoder, self._plan.device) if encoder else None)
 
     def _relevance(self, text: str) -> Any:
-        from svmem.lab.evaluation.relevance import load_relevance
+        with needs_extra("eval"):
+            from svmem.lab.evaluation.relevance import load_relevance
 
         scorer = load_relevance(self._plan.scorer, self._plan.device)
         if self._embeddings is None:

@@ -62,7 +62,7 @@ class InIntegers(Packed):
 @cache
 def _mirror(width: int) -> Array:
     """Orthogonal and its own inverse. It keeps a token's mean and length, so the norms need not know of it."""
-    cosines = np.cos(np.pi * np.outer(np.arange(width), np.arange(width) + 0.5) / width)
+    cosines: Array = np.cos(np.pi * np.outer(np.arange(width), np.arange(width) + 0.5) / width)
     cosines /= np.linalg.norm(cosines, axis=1, keepdims=True)
     return ((cosines.T * np.append(1, _signs(width - 1))) @ cosines).astype(np.float32)
 
