@@ -22,7 +22,7 @@ from svmem.frame import StillPicture, thumbnail
 from svmem.lab.data.dataset import Dataset
 from svmem.models.encoder import load_encoder
 
-GRID = 16
+GRID = 12
 PICTURES_PER_BACKGROUND = 5
 FONTS = sorted(
     path

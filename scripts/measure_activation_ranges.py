@@ -11,9 +11,10 @@ import numpy as np
 import safetensors.numpy
 
 from svmem.common.cache import Cache
-from svmem.frame import thumbnail
+from svmem.frame import THUMBNAIL_SIDE, thumbnail
 from svmem.lab.data.dataset import Dataset
-from svmem.models.encoder import DEFAULT_ENCODER, INPUT_SIDE
+from svmem.models.encoder import DEFAULT_ENCODER
+from svmem.models.encoder.base import as_input
 from svmem.models.encoder.openvino_encoder import build_graph
 from svmem.models.graphs.dinov2 import in_floats
 from svmem.models.graphs.runtime import openvino
@@ -31,7 +32,7 @@ def pictures(questions: Path, videos: Path):
         seconds = clip.seconds[:: -(-len(clip.seconds) // FRAMES_PER_CLIP)]
         yield from (thumbnail(frame.picture) for frame in clip.frames(set(seconds)))
     # What a covered, dazzled or unlit camera sends.
-    shape = (INPUT_SIDE, INPUT_SIDE, 3)
+    shape = (THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3)
     yield from (np.full(shape, level, np.uint8) for level in (0, 128, 255))
     yield np.random.default_rng(0).integers(0, 16, shape, np.uint8)
 
@@ -50,7 +51,7 @@ def main(questions: Path, videos: Path, output: Path) -> None:
     model = openvino.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
     seen = {name: [] for name in inputs}
     for picture in pictures(questions, videos):
-        for name, (tokens,) in zip(inputs, model(picture[None]).to_tuple(), strict=True):
+        for name, (tokens,) in zip(inputs, model(as_input(picture, DEFAULT_ENCODER)[None]).to_tuple(), strict=True):
             seen[name].append([tokens.min(axis=0), tokens.mean(axis=0), tokens.max(axis=0)])
     ranges = {}
     for name, rows in seen.items():

@@ -12,7 +12,7 @@ from support.cards import INPUTS
 from svmem import InputError, Memory, ModelError
 from svmem.frame import StillPicture, thumbnail
 from svmem.models.encoder import DEFAULT_ENCODER, cuda_graphs, load_encoder
-from svmem.models.encoder.base import PIXEL_MEAN, PIXEL_STD, sharpness
+from svmem.models.encoder.base import PIXEL_MEAN, PIXEL_STD, as_input, sharpness
 from svmem.models.encoder.patches import unit
 
 PHOTOS = np.stack([thumbnail(StillPicture(photo())) for photo in (data.astronaut, data.coffee, data.chelsea)])
@@ -20,7 +20,9 @@ TINY = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 
 
 def assert_matches_transformers(name, least_cosine=0.995):
-    pixels = torch.from_numpy((PHOTOS - PIXEL_MEAN) / PIXEL_STD).permute(0, 3, 1, 2)
+    pixels = torch.from_numpy((np.stack([as_input(photo, name) for photo in PHOTOS]) - PIXEL_MEAN) / PIXEL_STD).permute(
+        0, 3, 1, 2
+    )
     expected = transformers.AutoModel.from_pretrained(name)(pixels).pooler_output.detach()
     features = np.stack([frame.feature for frame in load_encoder(name).observe([0, 1, 2], PHOTOS)])
     assert (features * torch.nn.functional.normalize(expected).numpy()).sum(axis=1).min() > least_cosine

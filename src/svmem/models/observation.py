@@ -23,7 +23,7 @@ class Observation:
     layout: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
     """Like `feature`, but it also changes when something changes in one part of the picture."""
     text: float = 0.0
-    """ln(1 + how many of the 256 patches hold text). Always 0 with an encoder other than DINOv2-small."""
+    """ln(1 + how many 256ths of the picture hold text). Always 0 with an encoder other than DINOv2-small."""
     change: float = 1.0
     """The share of the picture that has just changed, leaving out what is restless. 0 while it stands."""
     steadiness: float = 0.0

@@ -15,8 +15,8 @@ from svmem.frame import Frame, encode_jpeg
 from svmem.memory import Settings
 from svmem.memory.contents import Contents
 from svmem.memory.ingest import ingest, read_ahead
-from svmem.models.encoder import INPUT_SIDE, Encoder
-from svmem.models.encoder.base import OBSERVATION_VERSION
+from svmem.models.encoder import Encoder
+from svmem.models.encoder.base import OBSERVATION_VERSION, input_side
 from svmem.models.hub import model_version
 from svmem.models.observation import Observation, from_columns, to_columns
 from svmem.sources import Sampling, Source
@@ -82,7 +82,7 @@ class Clip:
         """With no encoder they hold only times."""
         if encoder is None:
             return [Observation(second) for second in self.seconds]
-        key = [self.key, model_version(encoder.name), encoder.runtime, INPUT_SIDE, OBSERVATION_VERSION]
+        key = [self.key, model_version(encoder.name), encoder.runtime, input_side(encoder.name), OBSERVATION_VERSION]
         return from_columns(safetensors.numpy.load(self.cache.remember("features", key, lambda: self._encode(encoder))))
 
     def _encode(self, encoder: Encoder) -> bytes:

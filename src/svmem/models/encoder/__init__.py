@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from svmem.errors import ModelError, needs_extra
 from svmem.models import graphs
-from svmem.models.encoder.base import DEFAULT_ENCODER, INPUT_SIDE, Encoder
+from svmem.models.encoder.base import DEFAULT_ENCODER, Encoder
 from svmem.models.hardware import resolve_device
 from svmem.models.hub import loading, model_file
 
-__all__ = ["DEFAULT_ENCODER", "INPUT_SIDE", "Encoder", "load_encoder"]
+__all__ = ["DEFAULT_ENCODER", "Encoder", "load_encoder"]
 
 _loading = threading.Lock()
 

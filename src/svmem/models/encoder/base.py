@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from svmem.frame import THUMBNAIL_SIDE, Pixels
 from svmem.models.encoder.patches import layout, text_amount, unit
@@ -13,13 +14,22 @@ from svmem.models.observation import Observation
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
 """The one that the text probe, the int8 ranges and the shipped agent were made for."""
-INPUT_SIDE = THUMBNAIL_SIDE
+# In 12 x 12 patches, the default takes half the time that it would in 16 x 16.
+_DEFAULT_SIDE = 168
 LARGEST_BATCH = 32
 # Part of the keys of cached features and graphs. Raise it whenever an observation would come out differently.
-OBSERVATION_VERSION = 4
+OBSERVATION_VERSION = 5
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 PIXEL_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _GREY = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def input_side(encoder: str) -> int:
+    return _DEFAULT_SIDE if encoder == DEFAULT_ENCODER else THUMBNAIL_SIDE
+
+
+def as_input(thumbnail: Pixels, encoder: str) -> Pixels:
+    return np.asarray(Image.fromarray(thumbnail).resize((input_side(encoder),) * 2, Image.Resampling.BICUBIC))
 
 
 class Encoder(ABC):

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from svmem.frame import Pixels
-from svmem.models.encoder.base import INPUT_SIDE, OBSERVATION_VERSION, PIXEL_MEAN, PIXEL_STD, Encoder
+from svmem.frame import THUMBNAIL_SIDE, Pixels
+from svmem.models.encoder.base import OBSERVATION_VERSION, PIXEL_MEAN, PIXEL_STD, Encoder, as_input, input_side
 from svmem.models.graphs.dinov2 import Projection, build_dinov2, in_floats, in_int8
 from svmem.models.graphs.runtime import Lanes, compile_graph, compile_once, describe
 from svmem.models.hub import model_version
@@ -30,7 +30,7 @@ class OpenVinoEncoder(Encoder):
             and config["hidden_act"] == "gelu"
             and config["qkv_bias"]
             and not config["use_swiglu_ffn"]
-            and INPUT_SIDE % config["patch_size"] == 0
+            and THUMBNAIL_SIDE % config["patch_size"] == 0
         )
 
     def __init__(self, name: str, config: dict[str, Any], int8: bool, bulk: bool = False) -> None:
@@ -63,9 +63,9 @@ class OpenVinoEncoder(Encoder):
             request = self._idle_requests.pop()
         except IndexError:
             request = self._model.create_infer_request()
-        request.start_async(pixels[None])
+        request.start_async(as_input(pixels, self.name)[None])
         return request
 
 
 def build_graph(name: str, config: dict[str, Any], project: Projection) -> Any:
-    return build_dinov2(config, StoredWeights(name, "dinov2."), INPUT_SIDE, PIXEL_MEAN, PIXEL_STD, project)
+    return build_dinov2(config, StoredWeights(name, "dinov2."), input_side(name), PIXEL_MEAN, PIXEL_STD, project)

@@ -30,10 +30,10 @@ def layout(feature: Floats, patches: Floats) -> Floats:
 
 
 def text_amount(patches: Floats) -> float:
-    """ln(1 + the patches that hold text), by the probe that scripts/fit_text_probe.py fits."""
+    """ln(1 + the 256ths of the picture that hold text), by the probe that scripts/fit_text_probe.py fits."""
     probe = _probe()
     chances = 0.5 + 0.5 * np.tanh((patches @ probe["weight"] + probe["bias"]) / 2)
-    return float(np.log1p(chances[chances > 0.5].sum()))
+    return float(np.log1p(chances[chances > 0.5].sum() * 256 / chances.size))
 
 
 @cache

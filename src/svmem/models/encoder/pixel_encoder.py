@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from svmem.frame import Pixels
-from svmem.models.encoder.base import INPUT_SIDE, Encoder
+from svmem.frame import THUMBNAIL_SIDE, Pixels
+from svmem.models.encoder.base import Encoder
 from svmem.models.encoder.patches import unit
 from svmem.models.observation import Observation
 
@@ -21,7 +21,7 @@ class PixelEncoder(Encoder):
     name, runtime = "pixels", "numpy"
 
     def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
-        cells = thumbnails.reshape(-1, _ROWS, INPUT_SIDE // _ROWS, _COLUMNS, INPUT_SIDE // _COLUMNS, 3)
+        cells = thumbnails.reshape(-1, _ROWS, THUMBNAIL_SIDE // _ROWS, _COLUMNS, THUMBNAIL_SIDE // _COLUMNS, 3)
         colours = cells.sum(axis=2, dtype=np.float32).mean(axis=3).reshape(len(thumbnails), 1, -1) / cells.shape[2]
         return colours - colours.mean(axis=-1, keepdims=True) + _FLATNESS_LEVELS
 

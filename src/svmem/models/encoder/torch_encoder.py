@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from transformers import AutoModel
 
 from svmem.frame import Pixels
-from svmem.models.encoder.base import INPUT_SIDE, LARGEST_BATCH, PIXEL_MEAN, PIXEL_STD, Encoder
+from svmem.models.encoder.base import LARGEST_BATCH, PIXEL_MEAN, PIXEL_STD, Encoder, as_input, input_side
 from svmem.models.encoder.cuda_graphs import Forward, Replayer
 from svmem.models.hardware import torch_precision
 from svmem.models.hub import pretrained
@@ -29,7 +29,7 @@ class TorchEncoder(Encoder):
 
     @torch.inference_mode()
     def tokens(self, thumbnails: Pixels) -> NDArray[np.float32]:
-        pixels = torch.from_numpy(thumbnails)
+        pixels = torch.from_numpy(np.stack([as_input(thumbnail, self.name) for thumbnail in thumbnails]))
         # On a CPU, rounding depends on the size of the batch, and a resumed memory would drift.
         batches = pixels.split(1) if self._device == "cpu" else [pixels]
         return torch.cat([self._run(batch) for batch in batches]).float().numpy()
@@ -43,7 +43,8 @@ class TorchEncoder(Encoder):
 
     @torch.inference_mode()
     def _recorded(self) -> Forward:
-        row = torch.zeros(INPUT_SIDE, INPUT_SIDE, 3, dtype=torch.uint8, device=self._device)
+        side = input_side(self.name)
+        row = torch.zeros(side, side, 3, dtype=torch.uint8, device=self._device)
         try:
             return Replayer(self._forward, row, LARGEST_BATCH)
         except RuntimeError as error:  # a model that reads a value back from the GPU cannot be recorded

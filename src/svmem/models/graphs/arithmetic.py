@@ -55,8 +55,8 @@ class InIntegers(Packed):
     def leaving(self, branch: Node, weight: Array, bias: Array) -> Node:
         mirror, mixer = _mirror(len(weight)), _mixer()
         groups = ops.matmul(ops.reshape(branch, [-1, _CHANNELS_MIXED], False), mixer, False, False)
-        weight = (weight.reshape(-1, _CHANNELS_MIXED) @ mixer).reshape(weight.shape)
-        return scaled_affine(ops.reshape(groups, [1, -1, weight.shape[1]], False), mirror @ weight, mirror @ bias)
+        mixed = (weight.reshape(-1, _CHANNELS_MIXED) @ mixer).reshape(len(weight), -1)
+        return scaled_affine(ops.reshape(groups, [1, -1, weight.shape[1]], False), mirror @ mixed, mirror @ bias)
 
 
 @cache
