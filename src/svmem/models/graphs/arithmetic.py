@@ -24,6 +24,10 @@ class InFloats:
         product = self.plain(standard, weight, bias)
         return then(product) if then else product
 
+    def entering_finely(self, standard: Node, weight: Array, bias: Array, then: Activation) -> Node:
+        """For a product that cannot bear a rounded input."""
+        return self.entering(standard, weight, bias, then)
+
     def leaving(self, branch: Node, weight: Array, bias: Array) -> Node:
         return self.plain(branch, weight, bias)
 
@@ -51,6 +55,9 @@ class InIntegers(Packed):
 
     def entering(self, standard: Node, weight: Array, bias: Array, then: Activation | None = None) -> Node:
         return bounded_affine(standard, weight @ _mirror(weight.shape[1]), bias, _DEVIATIONS, then)
+
+    def entering_finely(self, standard: Node, weight: Array, bias: Array, then: Activation) -> Node:
+        return then(affine(standard, weight @ _mirror(weight.shape[1]), bias))
 
     def leaving(self, branch: Node, weight: Array, bias: Array) -> Node:
         mirror, mixer = _mirror(len(weight)), _mixer()

@@ -56,13 +56,15 @@ def _blocks(tokens: Node, weights: Weights, prefix: str, arithmetic: InFloats) -
         return arithmetic.leaving(branch, weights[f"{name}.weight"], weights[f"{name}.bias"])
 
     tokens = arithmetic.stream(tokens)
-    for name in (f"{prefix}encoder.layers.{layer}" for layer in range(_LAYERS)):
+    for layer in range(_LAYERS):
+        name = f"{prefix}encoder.layers.{layer}"
         roles = through_norm(weights, f"{name}.layer_norm1", [f"{name}.self_attn.{role}_proj" for role in "qkv"])
         thirds = ops.split(arithmetic.entering(standardise(tokens, _EPSILON), *roles), -1, 3).outputs()
         query, key, value = (split_heads(third, _HEADS, _WIDTH // _HEADS) for third in thirds)
         tokens = ops.add(tokens, leaving(attend(query, key, value, _WIDTH), f"{name}.self_attn.out_proj"))
         widening = through_norm(weights, f"{name}.layer_norm2", [f"{name}.mlp.fc1"])
-        hidden = arithmetic.entering(standardise(tokens, _EPSILON), *widening, _gelu)
+        entering = arithmetic.entering if layer else arithmetic.entering_finely  # or it is nine tenths of the error
+        hidden = entering(standardise(tokens, _EPSILON), *widening, _gelu)
         tokens = ops.add(tokens, leaving(hidden, f"{name}.mlp.fc2"))
     return arithmetic.stream(tokens)
 

@@ -14,7 +14,7 @@ from svmem.models.weights import StoredWeights
 T = TypeVar("T")
 
 # Part of the keys of the compiled graphs. Raise it whenever one changes.
-_GRAPH_VERSION = 1
+_GRAPH_VERSION = 2
 _ROBERTA_START, _ROBERTA_END, _ROBERTA_UNKNOWN = 0, 2, 3
 _reading_pieces = threading.Lock()
 

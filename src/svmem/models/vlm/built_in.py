@@ -24,7 +24,7 @@ from svmem.models.vlm.local import LocalModel
 from svmem.models.weights import StoredWeights
 
 # Part of the keys of compiled graphs and cached scores. Raise it whenever they would come out differently.
-_VERSION = 1
+_VERSION = 2
 _FRAMES_AT_EASE = 4
 
 
