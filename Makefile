@@ -51,8 +51,9 @@ bench: $(VENV)/.dev
 	@echo "Capped at $(LAPTOP_ISA), unless the processor has no more:"
 	if grep -qE 'avx512|vnni' /proc/cpuinfo; then export $(LAPTOP); $(call benchmark,$(SPEED)); fi
 	$(BIN)/python -m benchmarks.install
-	$(call benchmark,quality keyframes memory replay reward load)
+	$(call benchmark,quality keyframes memory replay reward)
 	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)
+	$(BIN)/python -m benchmarks.load $(TRACKS)
 	$(BIN)/python -m benchmarks.door_camera $(TRACKS)
 	$(BIN)/python -m benchmarks.archive_costs $(TRACKS)
 	$(BIN)/python -m benchmarks.transcription $(TRACKS)

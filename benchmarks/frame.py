@@ -68,7 +68,7 @@ def main(footage):
 
     play(CAPACITY + 1)  # no decision is needed until the slots are full
     theirs, _, ours = zip(*(play(FRAMES_IN_A_ROUND) for _ in range(ROUNDS)), strict=True)
-    report("the paper preset / Memory.add (target: 15)", theirs, ours)
+    report("the paper preset, a larger model / Memory.add (target: 15)", theirs, ours)
     shipped.print_parts("shipped")
     paper.print_parts("paper")
 

@@ -1,6 +1,9 @@
-"""Eight streams of 360p, played in real time to one server: drops and lag, without and then with questions.
+"""Streams of 360p, played in real time to one server: drops and lag.
 
-python -m benchmarks.load FOOTAGE
+python -m benchmarks.load TRACKS
+
+First 24 door cameras with the defaults. Then eight moving streams with no archive,
+without and with questions.
 """
 
 import itertools
@@ -10,9 +13,9 @@ import time
 from statistics import median
 
 from benchmarks.common import metric, parser, server, timed
-from benchmarks.videos import moving_video
+from benchmarks.videos import door_camera_video, moving_video
 
-STREAMS, SECONDS = 8, 60
+STREAMS, DOORS, SECONDS = 8, 24, 60
 
 
 def observe(client, name, busy):
@@ -30,7 +33,14 @@ def observe(client, name, busy):
     )
 
 
-def main(footage):
+def follow_doors(tracks):
+    sources = [f"d{number}={door_camera_video(tracks, number % 4)}" for number in range(DOORS)]
+    with tempfile.TemporaryDirectory() as folder, server(*sources, "--realtime", "-o", folder) as (_, client):
+        observe(client, f"{DOORS} door cameras (target, with VNNI: none dropped)", lambda: False)
+        print(f"dropped since the start: {sum(metric(client, 'svmem_frames_dropped_total')):.0f}")
+
+
+def follow_and_answer(footage):
     video = moving_video(footage, 360, minutes=10)
     sources = [f"s{number}={video}" for number in range(STREAMS)]
     with (
@@ -55,4 +65,6 @@ def main(footage):
 
 
 if __name__ == "__main__":
-    main(parser(__doc__).parse_args().footage)
+    tracks = parser(__doc__, "tracks").parse_args().tracks
+    follow_doors(tracks)
+    follow_and_answer(tracks / "footage")

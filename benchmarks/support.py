@@ -43,7 +43,7 @@ def cases_of(tracks, split, names):
         asks = [ask for ask in scenario.asks if ask.question.kind != "slide"]
         if split == "train":
             asks = [ask for ask in asks if len(ask.question.text) < SHORT_CHARACTERS and ask.question.kind != "speech"]
-        found = [(ask.question.kind, replay.evidence(ask, [0], 16)) for ask in asks]
+        found = [(ask.question.kind, replay.evidence(ask, [0], cached.model.frames_at_ease)) for ask in asks]
         cached.prepare(scenario, {one.best[0].time for _, one in found if one.lead and not one.best[0].look.visitor})
         for kind, evidence in found:
             lead = None if evidence.spoken.is_supportive else evidence.lead

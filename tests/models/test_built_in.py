@@ -11,12 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from support.asking import put
-from support.cards import INPUTS, card
+from support.cards import INPUTS, card, write_video
 from support.matching import Parrot, scene, stand_in
 from support.models import SMALL_MODEL
 
 from svmem import Frame, InputError, Memory, ModelError, load_model
 from svmem.asking.prompt import build_prompt
+from svmem.common.cache import Cache
 from svmem.frame import StillPicture
 from svmem.lab.sample_video import gate_sign
 from svmem.models.graphs.arithmetic import InIntegers
@@ -94,18 +95,15 @@ def test_what_needs_pytorch_gets_one_line_with_the_command(svmem, tmp_path, opti
 
 
 @pytest.mark.plain
-def test_after_fetch_nothing_more_is_downloaded_or_compiled(svmem, tmp_path):
-    from support.cards import write_video
-
-    from svmem.common.cache import Cache
-
+def test_after_fetch_the_models_are_compiled_and_need_no_connection(svmem, tmp_path):
     svmem("fetch")
     fetched = time.time()
     write_video(tmp_path / "signs.mp4", [frame.image for frame in SIGNS], fps=1)
     (tmp_path / "signs.srt").write_text("1\n00:00:00,000 --> 00:00:02,000\nThe flight is late.\n")
     offline = {"HF_HUB_OFFLINE": "1"}
     svmem("watch", "signs.mp4", "-o", "out", archive=True, env=offline)
-    assert json.loads(svmem("search", "out", "gate 62", "--json", env=offline).stdout)["hits"][0]["time"] == 1
+    hits = json.loads(svmem("search", "out", "gate 62", "--json", env=offline).stdout)["hits"]
+    assert {hit["text"] for hit in hits[:2]} == {"The flight is late.", "GATE 62"}
     large = [path for path in Cache().folder.glob("graphs/*/*") if path.stat().st_size > 80e6]
     assert sum(path.stat().st_mtime < fetched for path in large) >= 5
 
