@@ -1,4 +1,4 @@
-"""What int8 and the reuse of features cost, against encoding every frame in floats. Caches start cold.
+"""What the small input, int8 and reuse cost, against every frame in floats at 224 pixels. Caches start cold.
 
 python -m benchmarks.quality FOOTAGE
 """
@@ -16,6 +16,7 @@ from benchmarks import small_changes
 from benchmarks.common import CLIP_TRACKS, dataset, parser
 from svmem import Memory
 from svmem.common.cache import Cache
+from svmem.frame import THUMBNAIL_SIDE
 from svmem.lab.data.clip import Clip
 from svmem.lab.evaluation.metrics import summarise
 from svmem.lab.evaluation.plan import Plan
@@ -32,6 +33,7 @@ CHANGES = [(small_changes.caption, 0.03), *((small_changes.person, share) for sh
 def without_shortcuts():
     config = json.loads(model_file(DEFAULT_ENCODER, "config.json").read_bytes())
     with (
+        patch("svmem.models.encoder.base._DEFAULT_SIDE", THUMBNAIL_SIDE),
         patch("svmem.models.encoder._load", return_value=OpenVinoEncoder(DEFAULT_ENCODER, config, int8=False)),
         patch("svmem.memory.ingest.LONGEST_REUSE_SECONDS", 0),
     ):
@@ -80,7 +82,7 @@ def main(footage):
             ]
             for draw, share in CHANGES
         }
-        for name, setting in (("defaults", nullcontext), ("floats, every frame", without_shortcuts)):
+        for name, setting in (("defaults", nullcontext), ("floats at 224, every frame", without_shortcuts)):
             print(name)
             with setting():
                 print_small_changes(films, Cache(Path(folder, name)))
