@@ -2,7 +2,7 @@
 
 python -m benchmarks.integers TRACKS [--split train] [--tracks single,real]
 
-Each question gets what a search picks for that model, at the end of its video. Floats are float32 on a processor
+Each question gets up to four frames, at the end of its video. Floats are float32 on a processor
 without bfloat16, and on any with ONEDNN_MAX_CPU_ISA=AVX2. It can be stopped and run again.
 """
 

@@ -82,6 +82,7 @@ def test_a_slow_model_gets_few_frames_of_a_search_but_the_whole_overview(monkeyp
 
     assert shown("Where was the red box?", slow) == 4 < shown("Where was the red box?", Parrot())
     assert shown("Where was the red box?", slow, max_frames=7) == 7
+    assert memory.ask("Is the box red?", model=slow).frames[-1].time == 1100
     assert shown("Summarise the video.", slow) == 12
 
 

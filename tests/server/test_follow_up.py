@@ -35,7 +35,6 @@ def asked():
 def test_between_questions_the_model_keeps_up_with_all_but_the_newest_frame_and_gives_way(asked):
     model, memory, ask = asked
     ask()
-    wait_until(lambda: model.read)
     model.is_slow = True
     memory.add(scene("green"), 1)
     wait_until(lambda: ["red"] in model.read)
@@ -43,8 +42,9 @@ def test_between_questions_the_model_keeps_up_with_all_but_the_newest_frame_and_
 
 
 def test_it_soon_stops(asked, monkeypatch):
-    model, _, ask = asked
+    model, memory, ask = asked
     monkeypatch.setattr(follow_up, "_LIKELY_SECONDS", 0)
     ask()
+    memory.add(scene("green"), 1)
     time.sleep(1)
     assert model.read == []

@@ -1,6 +1,7 @@
 """From a question and its evidence to an answer."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from svmem.asking import wording
@@ -78,11 +79,8 @@ def reply_to(
     return Answer(reply.text, frames, reply.cut, found, list(spoken.passages), quote)
 
 
-def read_ahead(
-    question: Question, evidence: Evidence, newest: Frame | None, model: VideoLLM, stop: threading.Event
-) -> None:
-    """So that a like question is answered sooner. The newest frame will be another by then."""
-    frames = [frame for frame in evidence.frames if not newest or frame.time != newest.time]
+def read_ahead(question: Question, frames: Sequence[Frame], model: VideoLLM, stop: threading.Event) -> None:
+    """So that a question whose frames begin with these is answered sooner."""
     model.read_ahead(build_prompt(frames, question.text, question.max_images), stop)
 
 

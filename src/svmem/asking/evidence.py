@@ -20,7 +20,7 @@ from svmem.asking.time_phrases import named_times
 from svmem.asking.timeline import ALWAYS, Timeline
 from svmem.errors import EmptyMemory
 from svmem.frame import Frame
-from svmem.limits import MAX_CAPACITY, MAX_WORDS_SENT
+from svmem.limits import MAX_WORDS_SENT
 from svmem.memory.archive import Moment
 from svmem.memory.contents import Contents
 from svmem.memory.indexing import index, index_speech
@@ -92,14 +92,15 @@ def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> 
         named, subject = ALWAYS, question.text
 
     scope = Scope(snapshot, timeline, given, named)
-    most = question.max_frames or min(snapshot.settings.capacity, question.frames_at_ease or MAX_CAPACITY)
+    most = question.max_frames or snapshot.settings.capacity
+    most_hits = question.max_frames or question.most_hits or most
     is_about_now = wording.is_about_now(subject) and named == ALWAYS
     if scope.moments and is_about_now:
         frames, how_chosen = scope.newest_frames(min(most, _FRAMES_OF_NOW)), "The last of them shows the present."
     elif (
         scope.moments
         and not (is_broad or _is_about_all_speech(subject, scope))
-        and (evidence := _searched(subject, scope, most, describe))
+        and (evidence := _searched(subject, scope, most, most_hits, describe))
     ):
         return evidence
     else:
@@ -136,7 +137,7 @@ def _is_about_all_speech(subject: str, scope: Scope) -> bool:
     return bool(scope.passages) and wording.asks_what_was_said(subject) and _names_nothing_said(subject)
 
 
-def _searched(subject: str, scope: Scope, most: int, describe: Index) -> Evidence | None:
+def _searched(subject: str, scope: Scope, most: int, most_hits: int, describe: Index) -> Evidence | None:
     describe(scope.moments, scope.passages)
     if not (moments := [moment for moment in scope.moments if moment.picture.description]):
         return None
@@ -149,7 +150,8 @@ def _searched(subject: str, scope: Scope, most: int, describe: Index) -> Evidenc
         (matches if part == subject else Matches.of(part, moments)).scores for part in wording.alternatives(subject)
     ]
     spoken = Spoken.of(subject, scope.passages, moments, matches.scores) if scope.passages else Spoken()
-    picked, room = best_and_varied(moments, scores, most - bool(newest)), most - bool(newest)
+    room = min(most - bool(newest), most_hits)
+    picked = best_and_varied(moments, scores, room)
     during = [moments.index(shown_during(passage, moments)) for passage in spoken.best_among(room)]
     picked = list(dict.fromkeys([*during, *picked]))[:room]
     best = [moments[place] for place in sorted(picked, key=lambda place: -matches.scores[place])]

@@ -20,7 +20,7 @@ class Question:
     until: When | None = None
     max_frames: int | None = None
     """By default K, and the newest frame."""
-    frames_at_ease: int | None = None
+    most_hits: int | None = None
     """Without `max_frames`, a search picks no more than these."""
 
     def __post_init__(self) -> None:
@@ -32,7 +32,7 @@ class Question:
             raise InputError(f"max_frames must be a whole number from 1 to {MAX_CAPACITY}, not {most!r}")
 
     def put_to(self, model: VideoLLM) -> Self:
-        return replace(self, frames_at_ease=model.frames_at_ease)
+        return replace(self, most_hits=model.frames_at_ease)
 
 
 def check_text(text: str, role: str) -> None:

@@ -14,14 +14,19 @@ class FollowUp:
     def __init__(self, stream: Stream, question: Question) -> None:
         self._stream, self._question = stream, question
         self._end, self._seen = time.monotonic() + _LIKELY_SECONDS, -1
+        self._times: list[float] = []
 
     @property
     def is_likely(self) -> bool:
         return time.monotonic() < self._end and not self._stream.closed.is_set()
 
     def read_ahead(self, model: VideoLLM, stop: threading.Event) -> None:
+        """But for the newest frame, which will be another by then."""
         memory = self._stream.memory
         if self._seen != (seen := memory.seen):
             self._seen, snapshot = seen, memory.contents.snapshot()
             evidence = gather_evidence(self._question, memory.contents, snapshot, stop)
-            read_ahead(self._question, evidence, snapshot.newest, model, stop)
+            lasting = [frame for frame in evidence.frames if frame.time != snapshot.position.time]
+            if self._times != (times := [frame.time for frame in lasting]):
+                self._times = times
+                read_ahead(self._question, lasting, model, stop)
