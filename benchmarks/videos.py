@@ -52,8 +52,8 @@ def fixed_camera_video(footage, height):
 def door_camera_video(tracks, number):
     """A minute and a half of one of the two test scenes, as a camera would code it."""
     scene = tracks / "doors" / f"door-{4 + number % 2}.mp4"
-    coding = "-t 90 -vf fps=25,noise=alls=3:allf=t -c:v libx264 -preset superfast -b:v 400k -bf 0 -g 100".split()
-    return _make(DATA / f"door-{number}.mp4", "-ss", 300 * (number // 2), "-i", scene, *coding)
+    coding = "-t 90 -vf fps=25,noise=alls=3:allf=t -c:v libx264 -preset superfast -b:v 400k -bf 0 -g 100"
+    return _make(DATA / f"door-{number}.mp4", "-ss", 300 * (number // 2), "-i", scene, *coding.split())
 
 
 def arrays_of(video):
