@@ -62,7 +62,7 @@ def mean_by_words(monkeypatch, synonyms=None):
         vectors = [np.random.default_rng(zlib.crc32(word.encode())).normal(size=384) for word in words or ["none"]]
         return (np.sum(vectors, axis=0) / np.linalg.norm(np.sum(vectors, axis=0))).astype(np.float32)
 
-    monkeypatch.setattr(passages, "_embed", embed)
+    monkeypatch.setattr(passages, "_model", lambda: embed)
     monkeypatch.setattr("svmem.asking.speech_ranking.embed_question", embed)
 
 
