@@ -20,15 +20,20 @@ LAPTOP_ISA ?= AVX2
 LAPTOP := ONEDNN_MAX_CPU_ISA=$(LAPTOP_ISA) ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
 	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512-SKX
 
-.PHONY: demo test lint test-newest test-tools test-install-newest bench
+.PHONY: demo test lint lint-meanwhile test-newest test-tools test-install-newest bench
 
 demo: $(VENV)/.plain
 	@$(BIN)/svmem demo --video="$$DEMO_VIDEO" --question="$$DEMO_QUESTION"
 
 test:
-	$(MAKE) --jobs=3 lint test-newest
+	$(MAKE) --jobs=3 lint-meanwhile test-newest
+# Apart from the tests that play cameras in real time, which the models would starve.
+	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 2 --dist loadfile -m plain
 # In the order of their names, the slowest files come early, and no worker is left alone with one at the end.
 	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not plain"
+
+lint-meanwhile:
+	nice $(MAKE) lint
 
 lint: $(VENV)/.dev
 	$(BIN)/python -m compileall -q src
@@ -37,7 +42,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 
 test-newest: test-tools test-install-newest
-	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 4 --dist loadfile -m "not long"
+	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 4 --dist loadfile -m "not long and not plain"
 
 test-install-newest:
 	scripts/install_wheel.sh $(NEWEST) $(VENV)-newest test
