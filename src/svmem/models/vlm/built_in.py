@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -116,12 +116,14 @@ class BuiltInModel(LocalModel):
 
     @cached_property
     def _vision(self) -> Any:
-        return self._compiled("vision", lambda arithmetic: build_vision(self._config, self._weights, arithmetic), {})
+        return self._compiled("vision", partial(build_vision, self._config, self._weights), {})
 
     @cached_property
     def _language(self) -> Any:
-        config, past = self._config["text_config"], {"KV_CACHE_PRECISION": "f32" if self._in_floats else "f16"}
-        return self._compiled("words", lambda arithmetic: build_language_model(config, self._weights, arithmetic), past)
+        # OpenVINO would keep kernels for thousands of lengths, at some megabytes each.
+        options = {"KV_CACHE_PRECISION": "f32" if self._in_floats else "f16", "CPU_RUNTIME_CACHE_CAPACITY": "64"}
+        build = partial(build_language_model, self._config["text_config"], self._weights)
+        return self._compiled("words", build, options)
 
     @cached_property
     def _of_replies(self) -> Context:
