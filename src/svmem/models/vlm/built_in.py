@@ -25,7 +25,7 @@ from svmem.models.weights import StoredWeights
 
 # Part of the keys of compiled graphs and cached scores. Raise it whenever they would come out differently.
 _VERSION = 2
-_FRAMES_AT_EASE = 4
+_FRAMES_AT_EASE, _MOST_PACKED_TOKENS = 4, 2048
 
 
 class SmolChat(ChatFormat):
@@ -80,15 +80,17 @@ class BuiltInModel(LocalModel):
     def predictions(
         self, shared: list[int], frames: Sequence[VisualTokens], branches: Sequence[list[int]], counts: Sequence[int]
     ) -> list[Floats]:
-        """From a fresh start, as the last digits depend on how the tokens are cut into runs."""
-        with self._lock:
-            context, rows = self._of_checks, []
-            context.keep(0)
-            if shared:
-                context.add(self._embedded(shared, frames))
-            for branch, count in zip(branches, counts, strict=True):
-                context.keep(len(shared))
-                rows.append(context.add(self._embedded(branch))[-count:])
+        """The branches are packed behind the frames, each masked from the others."""
+        states, per_run = [], max(1, _MOST_PACKED_TOKENS // max(map(len, branches)))
+        for first in range(0, len(branches), per_run):
+            parts = [shared, *branches[first : first + per_run]]
+            lengths = list(map(len, parts))
+            part = np.repeat(np.arange(len(parts)), lengths)
+            embeddings = self._embedded([token for one in parts for token in one], frames)
+            with self._lock:
+                packed = self._of_checks.states_of(embeddings, np.tril((part[:, None] == part) | (part == 0)))
+            states += np.split(packed, np.cumsum(lengths))[1:-1]
+        rows = [branch[-count:] for branch, count in zip(states, counts, strict=True)]
         logits = np.concatenate(rows, dtype=np.float64) @ self._head.T
         logits -= logits.max(axis=1, keepdims=True)
         logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))

@@ -27,12 +27,24 @@ class Context:
         """From the start of a prompt."""
         pairs = enumerate(zip(self._read, embeddings[:-1], strict=False))
         most = min(len(self._read), len(embeddings) - 1)
-        self.keep(next((place for place, (old, new) in pairs if not np.array_equal(old, new)), most))
+        self._keep(next((place for place, (old, new) in pairs if not np.array_equal(old, new)), most))
         self.add(embeddings[len(self._read) :], stop)
 
-    def keep(self, count: int) -> None:
+    def add(self, embeddings: Floats, stop: threading.Event | None = None) -> None:
+        for run in np.array_split(embeddings, -(-len(embeddings) // _TOKENS_IN_A_RUN)):
+            check_wanted(stop)
+            read, self._read = [*self._read, *run], []  # what is interrupted leaves nothing to go on from
+            _, self.logits = self._run(run, np.tri(len(run), len(read), len(read) - len(run), bool))
+            self._read = read
+
+    def states_of(self, embeddings: Floats, visible: NDArray[np.bool_]) -> Floats:
+        """In one run from a fresh start, for only then are the last digits the same with any number of threads."""
+        self._keep(0)
+        return self._run(embeddings, visible)[0]
+
+    def _keep(self, count: int) -> None:
         """Forget all after the first so many."""
-        read, self._read = self._read, []  # what is interrupted leaves nothing to go on from
+        read, self._read = self._read, []
         if not count:
             self._request.reset_state()
         elif count < len(read):
@@ -40,16 +52,10 @@ class Context:
                 past.state = openvino.Tensor(np.ascontiguousarray(past.state.data[:, :, :count]))
         self._read = read[:count]
 
-    def add(self, embeddings: Floats, stop: threading.Event | None = None) -> Floats:
-        """Returns their last hidden states."""
-        states = [embeddings[:0]]
-        for run in np.array_split(embeddings, -(-len(embeddings) // _TOKENS_IN_A_RUN)) if len(embeddings) else ():
-            check_wanted(stop)
-            read, self._read = [*self._read, *run], []
-            places = np.arange(len(read) - len(run), len(read))[:, None]
-            mask, angles = np.where(np.arange(len(read)) <= places, 0, -np.inf), places * self._frequencies
-            tables = [table.astype(np.float32)[None, None] for table in (mask, np.cos(angles), np.sin(angles))]
-            hidden, logits = self._request.infer([run[None], *tables, np.zeros(1, np.int32)]).to_tuple()
-            self._read, self.logits = read, logits.ravel()
-            states.append(hidden[0])
-        return np.concatenate(states)
+    def _run(self, embeddings: Floats, visible: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """A token's place is the number of others that it sees."""
+        angles = (visible.sum(axis=1, keepdims=True) - 1) * self._frequencies
+        tables = np.where(visible, 0, -np.inf), np.cos(angles), np.sin(angles)
+        inputs = [embeddings[None], *(table.astype(np.float32)[None, None] for table in tables), np.zeros(1, np.int32)]
+        states, logits = self._request.infer(inputs).to_tuple()
+        return states[0], logits.ravel()
