@@ -21,7 +21,7 @@ QUICK = {
     "agent": {"preset": "compact"},
     "data": {"validation_streams": 1},
     "cold_start": {"capacities": [4], "rounds": 3, "streams_per_round": 1, "steps_per_round": 3, "mixing_weights": []},
-    "grpo": [{"reward": "recall", "groups": 6, "group_size": 8, "capacity": 2, "validate_every": 2}],
+    "grpo": [{"reward": "recall", "groups": 6, "group_size": 16, "capacity": 6, "validate_every": 2}],
 }
 
 
