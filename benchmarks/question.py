@@ -58,7 +58,7 @@ def time_saved(video):
 
 def time_file(video):
     run(*released_command(), "watch", video, "--until", 1)  # compiles its encoder
-    times = rounds(3, *(partial(run, *one, "ask", video, PARTICULAR) for one in (released_command(), SVMEM)))
+    times = rounds(2, *(partial(run, *one, "ask", video, PARTICULAR) for one in (released_command(), SVMEM)))
     report("the released ask FILE / ours (target: 1.5)", *times)
 
 
