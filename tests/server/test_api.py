@@ -37,7 +37,8 @@ def test_an_openai_client_talks_to_a_camera():
         request = {"model": "door", "messages": [{"role": "user", "content": "What is the gate number?"}]}
         whole = chat.chat.completions.create(**request).choices[0].message.content
         pieces = [chunk.choices[0].delta.content for chunk in chat.chat.completions.create(**request, stream=True)]
-        assert "64" in whole and "".join(filter(None, pieces)).strip() == whole and len(pieces) > 3
+        # The prompt tells the present time, so the two may be worded differently.
+        assert "64" in whole and "64" in "".join(filter(None, pieces)) and len(pieces) > 3
         with pytest.raises(openai.NotFoundError):
             chat.chat.completions.create(**request | {"model": "garden"})
         picture = {"type": "image_url", "image_url": {"url": str(client.base_url)}}
