@@ -31,14 +31,14 @@ def client():
 @pytest.mark.plain
 def test_an_openai_client_talks_to_a_camera():
     with serving("--model", SMALL_MODEL) as client:
-        client.post("/streams/door/frames", content=encode_jpeg(gate_sign("64", (320, 180))))
+        # With a time, the present stands still, and both answers have the same prompt.
+        client.post("/streams/door/frames?time=0", content=encode_jpeg(gate_sign("64", (320, 180))))
         chat = openai.OpenAI(base_url=str(client.base_url.join("/v1")), api_key="unused", max_retries=0)
         assert [model.id for model in chat.models.list()] == ["door"]
         request = {"model": "door", "messages": [{"role": "user", "content": "What is the gate number?"}]}
         whole = chat.chat.completions.create(**request).choices[0].message.content
         pieces = [chunk.choices[0].delta.content for chunk in chat.chat.completions.create(**request, stream=True)]
-        # The prompt tells the present time, so the two may be worded differently.
-        assert "64" in whole and "64" in "".join(filter(None, pieces)) and len(pieces) > 3
+        assert "64" in whole and "".join(filter(None, pieces)).strip() == whole and len(pieces) > 3
         with pytest.raises(openai.NotFoundError):
             chat.chat.completions.create(**request | {"model": "garden"})
         picture = {"type": "image_url", "image_url": {"url": str(client.base_url)}}

@@ -51,7 +51,7 @@ def test_a_snapshot_is_asked_for_once_in_each_interval(kind):
         source = Source(server.url)
         frames = Memory(64, "fifo").watch(source, fps=4, until=1.5).frames
     shown = [read_second(frame.image) for frame in frames]
-    assert source.is_live and len(frames) >= 3 and shown == list(range(shown[0], shown[0] + len(frames)))
+    assert source.is_live and len(frames) >= 5 and shown == list(range(shown[0], shown[0] + len(frames)))
     assert len(server.requests) <= 9
 
 
