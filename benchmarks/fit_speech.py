@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.archive_holdings import replays, share
 from benchmarks.common import parser
-from svmem.asking.ranking import Matches
+from svmem.asking.ranking import Matches, typical
 from svmem.asking.speech_ranking import SUPPORT, WEIGHTS, SpeechMatches
 
 SHARE_OF_HOPELESS_QUESTIONS = 0.02
@@ -33,7 +33,7 @@ def fit_ranking(cases):
         named = dict(zip(WEIGHTS, parameters, strict=True))
         total = sum(((named[name] - mean) / spread) ** 2 / 2 for name, (mean, spread) in PRIOR.items())
         for weight, (frames, terms, is_right) in zip(weights, cases, strict=True):
-            chances = softmax(np.concatenate([frames - np.median(frames), terms @ parameters]))
+            chances = softmax(np.concatenate([frames - typical(frames), terms @ parameters]))
             total -= weight * np.log(chances[is_right].sum() + SHARE_OF_HOPELESS_QUESTIONS * is_right.mean())
         return total
 

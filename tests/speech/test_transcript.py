@@ -172,3 +172,11 @@ def test_damage_costs_one_page_and_a_lost_manifest_none(tmp_path):
     with warnings.catch_warnings(action="ignore"):
         Memory.load(tmp_path).save(tmp_path)
     assert Memory.load(tmp_path).transcript == memory.transcript
+
+
+def test_of_very_few_frames_the_one_that_matches_is_not_taken_for_typical():
+    memory = Memory(4, "fifo")
+    for second, colour in enumerate(["grey", "purple"]):
+        memory.add(scene(colour, second), second)
+    memory.contents.hear([Passage(0, 1, "The homework comes later.")], 0, 2)
+    assert memory.search("purple homework due February")[0].passage is None

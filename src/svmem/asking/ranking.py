@@ -70,6 +70,11 @@ class Matches:
         return np.sum([weight * getattr(self, name) for name, weight in WEIGHTS.items()], axis=0)
 
 
+def typical(scores: Scores) -> float:
+    """That of a frame that does not match. Of two frames, the usual median would be half the match's."""
+    return float(np.quantile(scores, 0.5, method="lower"))
+
+
 def passage_scores(text: str, moment: Moment) -> Scores:
     description = moment.picture.description
     assert description

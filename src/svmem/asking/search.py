@@ -11,7 +11,7 @@ import numpy as np
 
 from svmem.asking.question import check_text
 from svmem.asking.quoting import whole_sentence
-from svmem.asking.ranking import Matches
+from svmem.asking.ranking import Matches, typical
 from svmem.asking.speech_ranking import SpeechMatches
 from svmem.asking.spoken import shown_during
 from svmem.asking.timeline import Period, Timeline, When
@@ -86,7 +86,7 @@ def search(
     scores = Matches.of(text, [moment for _, moment in shown]).scores if shown else np.zeros(0)
     if said:
         speech = SpeechMatches.of(text, [passage for _, passage in said]).scores
-        scores = np.concatenate([scores, speech + (np.median(scores) if shown else 0)])
+        scores = np.concatenate([scores, speech + (typical(scores) if shown else 0)])
     candidates: list[tuple[_Searched, Moment | Passage]] = [*shown, *said]
     hits: list[Hit] = []
     for place in (-scores).argsort(kind="stable").tolist():

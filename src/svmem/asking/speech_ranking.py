@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from svmem.asking.ranking import Scores, terms_in
+from svmem.asking.ranking import Scores, terms_in, typical
 from svmem.asking.wording import without_saying, word_count
 from svmem.models.matching.passages import embed_question, stacked
 from svmem.sound import Passage
@@ -79,7 +79,7 @@ class SpeechMatches:
 
     @cached_property
     def scores(self) -> Scores:
-        """On the scale of the frames' scores, less their median, so that one softmax serves both."""
+        """On the scale of the frames' scores, less their typical one, so that one softmax serves both."""
         return sum((weight * getattr(self, name) for name, weight in WEIGHTS.items()), np.zeros(len(self.meaning)))
 
     @property
@@ -94,7 +94,7 @@ class SpeechMatches:
 
 def chance_of_speech(passage_scores: Scores, frame_scores: Scores) -> float:
     """That what is meant was said, and not shown."""
-    said, shown = (np.logaddexp.reduce(scores) for scores in (passage_scores, frame_scores - np.median(frame_scores)))
+    said, shown = (np.logaddexp.reduce(scores) for scores in (passage_scores, frame_scores - typical(frame_scores)))
     return float(np.exp(said - np.logaddexp(said, shown)))
 
 
