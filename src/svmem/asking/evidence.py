@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from svmem.asking.spoken import Spoken, shown_during
 from svmem.asking.support import Lead
 from svmem.asking.time_phrases import named_times
 from svmem.asking.timeline import ALWAYS, Timeline
+from svmem.common.progress import activity
 from svmem.errors import EmptyMemory
 from svmem.frame import Frame
 from svmem.limits import MAX_WORDS_SENT
@@ -25,7 +27,7 @@ from svmem.memory.archive import Moment
 from svmem.memory.contents import Contents
 from svmem.memory.indexing import index, index_speech
 from svmem.memory.snapshot import Snapshot
-from svmem.models.vlm.base import check_wanted
+from svmem.models.vlm.base import VideoLLM, check_wanted
 from svmem.sound import Passage
 
 Index = Callable[[Sequence[Moment], Sequence[Passage]], None]
@@ -61,14 +63,13 @@ def check_askable(question: Question, snapshot: Snapshot) -> None:
 def gather_evidence(
     question: Question, contents: Contents, snapshot: Snapshot, stop: threading.Event | None = None
 ) -> Evidence:
-    """From the memory as it was at the snapshot, with the pictures at hand."""
+    """From the memory as it was at the snapshot, which `check_askable` has passed, with the pictures at hand."""
 
     def describe(moments: Sequence[Moment], passages: Sequence[Passage]) -> None:
         index_speech(contents, passages, stop)
         index(contents, moments, stop)
         check_wanted(stop)
 
-    check_askable(question, snapshot)
     while True:
         evidence = choose_evidence(question, snapshot, describe)
         fetched: dict[Frame, Frame | None] = {
@@ -78,6 +79,18 @@ def gather_evidence(
             return replace(evidence, frames=[fetched.get(frame) or frame for frame in evidence.frames])
         left = [moment for moment in snapshot.archive.moments if fetched.get(moment, moment)]
         snapshot = replace(snapshot, archive=replace(snapshot.archive, moments=left))
+
+
+def evidence_for(
+    model: VideoLLM, question: Question, contents: Contents, snapshot: Snapshot, stop: threading.Event | None = None
+) -> Evidence:
+    """The model gets ready meanwhile, as loading and searching each leave a core idle."""
+    with ThreadPoolExecutor(1) as beside:
+        warming = beside.submit(model.warm_up)
+        evidence = gather_evidence(question.put_to(model), contents, snapshot, stop)
+        with activity(f"Loading {model.name}"):
+            warming.result()
+    return evidence
 
 
 def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> Evidence:

@@ -4,7 +4,6 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import datetime
 from functools import partial
@@ -216,17 +215,13 @@ class Memory:
         max_tokens: int = DEFAULT_MAX_TOKENS,
     ) -> "Answer":
         """Answer from the frames and the passages that the question needs."""
-        from svmem.asking import Question, answer, check_askable, gather_evidence
+        from svmem.asking import Question, answer, check_askable, evidence_for
 
         asked = Question(question, max_images, max_tokens, since, until, max_frames)
         check_askable(asked, snapshot := self.contents.snapshot())
         if not isinstance(model, VideoLLM):
             model = load_model(model, base_url=base_url, device=self.device)
-        with ThreadPoolExecutor(1) as beside:  # loading and searching each leave a core idle
-            warming = beside.submit(model.warm_up)
-            evidence = gather_evidence(asked.put_to(model), self.contents, snapshot)
-            with activity(f"Loading {model.name}"):
-                warming.result()
+        evidence = evidence_for(model, asked, self.contents, snapshot)
         with activity(f"Answering from {len(evidence.frames)} frames"):
             return answer(asked, evidence, model)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from svmem.asking import Answer, Question, answer, check_askable, gather_evidence
+from svmem.asking import Answer, Question, answer, check_askable, evidence_for
 from svmem.common.priority import yield_to_watching
 from svmem.errors import SvmemError
 from svmem.limits import MAX_WAITING_QUESTIONS
@@ -111,8 +111,8 @@ class Answerer:
 
     def _answer(self, pending: Pending) -> None:
         try:
-            question = pending.question.put_to(model := self._load())
-            evidence = gather_evidence(question, pending.stream.memory.contents, pending.snapshot, pending.withdrawn)
+            model, question, contents = self._load(), pending.question, pending.stream.memory.contents
+            evidence = evidence_for(model, question, contents, pending.snapshot, pending.withdrawn)
             given = answer(question, evidence, model, pending.on_text, pending.withdrawn)
         except Exception as error:  # noqa: BLE001 (raised again for the one who asked)
             self._end(pending, error, "failed")

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from svmem.asking import Question, gather_evidence, read_ahead
+from svmem.asking import Question, check_askable, gather_evidence, read_ahead
 from svmem.models.vlm.base import VideoLLM
 from svmem.service.stream import Stream
 
@@ -25,7 +25,8 @@ class FollowUp:
         memory = self._stream.memory
         if self._seen != (seen := memory.seen):
             self._seen, snapshot = seen, memory.contents.snapshot()
-            evidence = gather_evidence(self._question, memory.contents, snapshot, stop)
+            check_askable(self._question, snapshot)
+            evidence = gather_evidence(self._question.put_to(model), memory.contents, snapshot, stop)
             lasting = [frame for frame in evidence.frames if frame.time != snapshot.position.time]
             if self._times != (times := [frame.time for frame in lasting]):
                 self._times = times

@@ -29,6 +29,8 @@ finally:
 __all__ = ["openvino", "ops"]
 
 IN_FLOAT32 = {"INFERENCE_PRECISION_HINT": "f32"}
+_RUNTIME = f"openvino {openvino.__version__.partition('-')[0]} cpu"
+INTEGER_RUNTIME = f"{_RUNTIME} f32 int8"
 
 _core = openvino.Core()
 # An imported graph reads its weights from these, but does not keep them alive.
@@ -90,7 +92,7 @@ def native_runtime() -> str:
 
 
 def _runtime(precision: Any) -> str:
-    return f"openvino {openvino.__version__.partition('-')[0]} cpu {precision.get_type_name()}"
+    return f"{_RUNTIME} {precision.get_type_name()}"
 
 
 def allowed_cores() -> int:

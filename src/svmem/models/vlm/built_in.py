@@ -14,12 +14,13 @@ from tokenizers import Tokenizer
 from svmem.common.progress import activity
 from svmem.models import graphs
 from svmem.models.graphs.arithmetic import InFloats, InIntegers
-from svmem.models.graphs.runtime import IN_FLOAT32, compile_graph, compile_once, native_runtime
+from svmem.models.graphs.layers import Array
+from svmem.models.graphs.runtime import IN_FLOAT32, INTEGER_RUNTIME, compile_graph, compile_once, native_runtime
 from svmem.models.graphs.smolvlm import build_language_model, build_vision
 from svmem.models.hub import loading, model_file, model_version
 from svmem.models.vlm.base import Part
 from svmem.models.vlm.chat_format import ChatFormat, VisualTokens
-from svmem.models.vlm.context import Context, Floats
+from svmem.models.vlm.context import Context
 from svmem.models.vlm.local import LocalModel
 from svmem.models.weights import StoredWeights
 
@@ -58,7 +59,7 @@ class BuiltInModel(LocalModel):
         self._config = json.loads(model_file(name, "config.json").read_bytes())
         super().__init__(name, SmolChat(name), self._config["text_config"]["max_position_embeddings"])
         self._weights, self._in_floats = StoredWeights(name), in_floats or not graphs.suit_integers()
-        self.runtime = f"{native_runtime()}{'' if self._in_floats else ' int8'}, graphs {_VERSION}"
+        self.runtime = f"{native_runtime() if self._in_floats else INTEGER_RUNTIME}, graphs {_VERSION}"
 
     def warm_up(self) -> None:
         with self._lock:
@@ -79,7 +80,7 @@ class BuiltInModel(LocalModel):
 
     def predictions(
         self, shared: list[int], frames: Sequence[VisualTokens], branches: Sequence[list[int]], counts: Sequence[int]
-    ) -> list[Floats]:
+    ) -> list[Array]:
         """The branches are packed behind the frames, each masked from the others."""
         states, per_run = [], max(1, _MOST_PACKED_TOKENS // max(map(len, branches)))
         for first in range(0, len(branches), per_run):
@@ -105,11 +106,11 @@ class BuiltInModel(LocalModel):
             yield token
             context.add(self._embedded([token]))
 
-    def _next_logits(self, ids: list[int], frames: Sequence[VisualTokens], tail: list[int]) -> Floats:
+    def _next_logits(self, ids: list[int], frames: Sequence[VisualTokens], tail: list[int]) -> Array:
         self._of_checks.read(self._embedded(ids + tail, frames))
         return self._of_checks.logits
 
-    def _embedded(self, ids: list[int], frames: Sequence[VisualTokens] = ()) -> Floats:
+    def _embedded(self, ids: list[int], frames: Sequence[VisualTokens] = ()) -> Array:
         embeddings = self._weights.rows("model.text_model.embed_tokens.weight", ids)
         if frames:
             is_image = np.array(ids) == self._config["image_token_id"]
