@@ -13,14 +13,14 @@ demo: export DEMO_VIDEO := $(value VIDEO)
 demo: export DEMO_QUESTION := $(value QUESTION)
 
 PYTEST_ENV := PATH="$$PATH:$(abspath $(VENV))/tools/bin" OMP_NUM_THREADS=1
-SPEED := watch frame fixed_camera start question
+SPEED := question watch frame
 benchmark = for name in $(1); do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
 # Each library has its own cap on the instruction set. AVX2_VNNI in place of AVX2 is a newer laptop.
 LAPTOP_ISA ?= AVX2
 LAPTOP := ONEDNN_MAX_CPU_ISA=$(LAPTOP_ISA) ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
 	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512-SKX
 
-.PHONY: demo test lint lint-meanwhile test-newest test-tools test-install-newest bench
+.PHONY: demo test lint lint-meanwhile test-newest test-tools test-install-newest bench bench-more
 
 demo: $(VENV)/.plain
 	@$(BIN)/svmem demo --video="$$DEMO_VIDEO" --question="$$DEMO_QUESTION"
@@ -50,20 +50,22 @@ test-install-newest:
 test-tools:
 	scripts/install_test_tools.sh "$(abspath $(VENV))/tools"
 
-bench: $(VENV)/.dev
+bench: $(TRACKS)/questions-test.jsonl
 	$(BIN)/python -m compileall -q src
 	$(call benchmark,$(SPEED) gpu)
 	@echo "Capped at $(LAPTOP_ISA), unless the processor has no more:"
 	if grep -qE 'avx512|vnni' /proc/cpuinfo; then export $(LAPTOP); $(call benchmark,$(SPEED)); fi
 	$(BIN)/python -m benchmarks.install
-	$(call benchmark,quality keyframes memory replay reward)
-	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)
 	$(BIN)/python -m benchmarks.load $(TRACKS)
-	$(BIN)/python -m benchmarks.door_camera $(TRACKS)
-	$(BIN)/python -m benchmarks.archive_costs $(TRACKS)
-	$(BIN)/python -m benchmarks.transcription $(TRACKS)
+
+bench-more: $(TRACKS)/questions-test.jsonl
+	$(call benchmark,fixed_camera start quality keyframes memory replay reward)
+	for name in door_camera archive_costs transcription; do $(BIN)/python -m benchmarks.$$name $(TRACKS) || exit; done
 	ONEDNN_MAX_CPU_ISA=AVX2 $(BIN)/python -m benchmarks.integers $(TRACKS)
 	$(BIN)/python -m benchmarks.kills
+
+$(TRACKS)/questions-test.jsonl: | $(VENV)/.dev
+	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)
 
 $(VENV)/.empty:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmem needs Python 3.11 or later; name one with PYTHON=")'

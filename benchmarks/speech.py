@@ -2,7 +2,8 @@
 
 python -m benchmarks.speech TRACKS [--recall-only] [--speech-model NAME]
 
-Both runs have the default archive. One has subtitles or Whisper's transcript, and the other neither.
+Both runs have the default archive, and the four frames that this model gets.
+One has subtitles or Whisper's transcript, and the other neither.
 """
 
 from dataclasses import replace
@@ -15,6 +16,7 @@ from svmem.lab.evaluation.run import evaluate
 from svmem.lab.evaluation.table import format_lead
 from svmem.memory import Settings
 from svmem.models.vlm import DEFAULT_MODEL
+from svmem.models.vlm.built_in import BuiltInModel
 
 
 def print_recall(records):
@@ -38,7 +40,12 @@ def print_accuracy(name, is_counted, hearing, deaf, blind):
 
 def main(tracks, recall_only, speech_model):
     scenarios, settings = scenarios_of(tracks, "test", ["lectures", "real"]), Settings.of(speech_model=speech_model)
-    plan = Plan((ARCHIVE, NO_FRAMES), (16,), archive=settings.archive, speech_model=settings.speech_model)
+    plan = Plan(
+        (ARCHIVE, NO_FRAMES),
+        (BuiltInModel.frames_at_ease,),
+        archive=settings.archive,
+        speech_model=settings.speech_model,
+    )
 
     def rows(plan, *names):
         by_selector = grouped(evaluate(scenarios, plan), lambda record: record.selector)
