@@ -16,6 +16,7 @@ from benchmarks.released import released_command
 from benchmarks.videos import moving_video, varied_video
 
 PARTICULAR, BROAD = "What colour is the chopping board?", "What is happening?"
+OF_THE_PAST = "What colour was the chopping board?"
 FRAMES_BEFORE_ASKING, PAUSE_SECONDS = 20, 10
 
 
@@ -52,8 +53,10 @@ def time_saved(video):
         )
         report("search DIR / import torch (target: at most 1.5)", search, torch)
         plain = partial(run, sys.executable, "-m", "benchmarks.plain_transformers", memory, PARTICULAR)
-        times = rounds(3, plain, partial(run, *SVMEM, "ask", memory, PARTICULAR))
-        report("transformers / ask DIR (target: 8; 5 with AVX2 alone)", *times)
+        asks = (partial(run, *SVMEM, "ask", memory, question) for question in (PARTICULAR, OF_THE_PAST))
+        theirs, present, past = rounds(3, plain, *asks)
+        report("transformers / ask DIR (target: 8; 5 with AVX2 alone)", theirs, present)
+        report("  in the past tense, so without the newest frame", theirs, past)
 
 
 def time_file(video):
