@@ -73,7 +73,8 @@ $(VENV)/.empty:
 	@touch $@
 
 $(VENV)/.plain: pyproject.toml $(VENV)/.empty
-	$(BIN)/pip install --quiet --editable .
+# Compiling every module now would take far longer than compiling the few that are imported.
+	$(BIN)/pip install --quiet --no-compile --editable .
 	@touch $@
 
 $(VENV)/.torch: $(VENV)/.empty

@@ -124,6 +124,13 @@ def test_the_demo(svmem, tmp_path):
     assert Memory.load(tmp_path / "demo-output/run-1/memory").seen == 180
 
 
+@pytest.mark.plain
+def test_the_demo_on_a_video_of_ones_own_gives_both_answers(svmem, tmp_path):
+    write_video(tmp_path / "own.mp4", [gate_sign("58", (320, 180))], fps=1)
+    printed = svmem("demo", "--video", "own.mp4", "--question", "What was the gate number?").stdout
+    assert re.search(r"svmem: .*58", printed) and re.search(r"From the evenly spaced frames: .*58", printed)
+
+
 def test_frames_are_shown_by_their_clock_times(svmem, tmp_path, monkeypatch):
     drawn, draw = [], ImageDraw.ImageDraw.text
     monkeypatch.setattr(

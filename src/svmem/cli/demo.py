@@ -47,12 +47,14 @@ def demo(
     say(f"See {folder / 'memory' / store.CONTACT_SHEET}")
     even = _evenly_spaced_frames(source, memory)
     contact_sheet(even, 0, memory.contents.position.now, "evenly spaced").save(folder / "evenly-spaced.jpg")
+    say(f"For {len(even)} evenly spaced frames, see {folder / 'evenly-spaced.jpg'}\n")
 
-    question = question or ("What happens in this video?" if video else _question_they_miss([*memory.frames, *even]))
-    _ask(memory, question)
-    with activity("Answering from evenly spaced frames"):
-        from_even = reply_to(Question(question), Evidence(even), load_model())
-    say(f"  From {len(even)} evenly spaced frames: {from_even}\n    See {folder / 'evenly-spaced.jpg'}")
+    if video or question:
+        _ask(memory, question := question or "What happens in this video?")
+        with activity("Answering from evenly spaced frames"):
+            say(f"  From the evenly spaced frames: {reply_to(Question(question), Evidence(even), load_model())}")
+    else:  # from frames that are known to lack the sign, the model would only guess, and slowly
+        _ask(memory, _question_they_miss([*memory.frames, *even]))
     if not video:
         say("\nThere is no elephant in the video.")
         _ask(memory, sample_video.ABSENT_QUESTION)
@@ -65,9 +67,9 @@ def _evenly_spaced_frames(source: Source, memory: Memory) -> list[Frame]:
 
 def _question_they_miss(frames: list[Frame]) -> str:
     sign = min(sample_video.SIGNS, key=lambda sign: sum(int(frame.time) in sign.seconds for frame in frames))
-    say(f"\nThe sign at {format_time(sign.seconds[0])} gives gate {sign.gate} for {sign.city}.")
+    say(f"The sign at {format_time(sign.seconds[0])} gives gate {sign.gate} for {sign.city}.")
     if not any(int(frame.time) in sign.seconds for frame in frames):
-        say("It is not among those frames, nor among as many that are evenly spaced.")
+        say("It is not among those frames, whether kept or evenly spaced.")
     return sign.question
 
 
