@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import SVMEM, report, run
-from benchmarks.released import COMMIT, check_out
+from benchmarks.released import COMMIT, ITS_PYAV, check_out
 
 
 def megabytes(folder):
@@ -19,7 +19,9 @@ def megabytes(folder):
 def demo_seconds(commit, folder):
     """With its install, and with nothing compiled yet."""
     clone = check_out(commit, folder / commit)
-    seconds, _ = run("env", f"SVMEM_CACHE={clone / 'cache'}", "make", "-C", clone, "demo")
+    (constraints := clone / "constraints.txt").write_text(ITS_PYAV if commit == COMMIT else "")
+    settings = f"SVMEM_CACHE={clone / 'cache'}", f"PIP_CONSTRAINT={constraints}"
+    seconds, _ = run("env", *settings, "make", "-C", clone, "demo")
     print(f"make demo at {commit}: an environment of {megabytes(clone / '.venv'):,.0f} MB")
     shutil.rmtree(clone)
     return seconds

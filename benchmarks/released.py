@@ -1,4 +1,7 @@
-"""The released main, as a peer. It is taken from this clone's history, and runs on the libraries that are installed."""
+"""The released main, as a peer. It is taken from this clone's history, and runs on the libraries that are installed.
+
+Only PyAV is its own, as it does not work with today's.
+"""
 
 import compileall
 import subprocess
@@ -10,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.videos import DATA
 
-COMMIT = "8abccbf"
+COMMIT, ITS_PYAV = "8abccbf", "av<19"
 
 
 def check_out(commit, folder):
@@ -23,5 +26,7 @@ def check_out(commit, folder):
 @cache
 def released_command():
     source = check_out(COMMIT, DATA / "released") / "src"
+    if not (source / "av").exists():
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", source, ITS_PYAV], check=True)
     compileall.compile_dir(source, quiet=1)
     return ["env", f"PYTHONPATH={source}", sys.executable, "-m", "svmem"]

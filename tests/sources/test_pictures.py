@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 from support.cards import card, cards, is_upright, pixel, read_second, write_video
 
-from svmem import Memory, VideoError
+from svmem import Memory, VideoWarning
 from svmem.frame import StillPicture, encode_jpeg
 
 pytestmark = pytest.mark.filterwarnings("error::svmem.VideoWarning")
@@ -99,8 +99,8 @@ def test_an_animated_webp_keeps_its_own_timing_and_resumes(tmp_path):
     memory = Memory(8, "fifo").watch(tmp_path / "a.webp", until=1).watch(tmp_path / "a.webp", resume=True)
     assert [(frame.time, read_second(frame.image)) for frame in memory.frames] == [(0, 0), (1.25, 1), (4.25, 4)]
     (tmp_path / "b.webp").write_bytes((tmp_path / "a.webp").read_bytes()[:-30])
-    with pytest.raises(VideoError, match="incomplete"):
-        seconds_in(tmp_path / "b.webp")
+    with pytest.warns(VideoWarning, match="ends early"):
+        assert seconds_in(tmp_path / "b.webp") == [0, 1]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])

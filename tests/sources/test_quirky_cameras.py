@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 from support.cards import read_second
 
-from svmem import Memory, Source, VideoError
-from svmem.sources.pyav import KNOWS_SHA_256_DIGEST
+from svmem import Memory, Source
 
 SOURCES = Path(__file__).parents[3] / "shared" / "inputs" / "sources"
 FRAGMENTS = "-f mp4 -movflags empty_moov+default_base_moof+frag_"
@@ -104,10 +103,6 @@ def test_every_listed_camera_is_among_these():
 
 @pytest.mark.parametrize("path", [*LIVE, *RTSP])
 def test_a_camera_gives_each_second(watching, path):
-    if path == "/sha256" and not KNOWS_SHA_256_DIGEST:
-        with pytest.raises(VideoError, match=r"asks for a SHA-256 login.*Python 3\.12"):
-            watching[path].result()
-        return
     memory = watching[path].result()
     seconds = [int(frame.time) for frame in memory.frames]
     assert seconds == sorted(set(seconds) & set(range(8)))

@@ -14,7 +14,7 @@ from support.web import behind_login, file, status, web_server
 
 from svmem import Memory, Source, VideoError, VideoWarning
 from svmem.frame import encode_jpeg
-from svmem.sources import container, demuxer, web_feeds
+from svmem.sources import container, web_feeds
 from svmem.sources.jpegs import split_jpegs
 
 pytestmark = pytest.mark.filterwarnings("error::svmem.VideoWarning")
@@ -191,7 +191,7 @@ def test_a_missing_segment_costs_only_itself():
 
 
 class WebcamOnMacOS:
-    """Between two frames it raises EAGAIN, as AVFoundation does under PyAV 18."""
+    """Between two frames it raises EAGAIN, as AVFoundation does."""
 
     def __init__(self, container, frames):
         self._container, self._packets, self._frames = container, container.demux(), frames
@@ -208,9 +208,10 @@ class WebcamOnMacOS:
 
 def test_a_webcam_between_frames_is_not_lost_but_a_dead_one_is(tmp_path, monkeypatch):
     path = write_video(tmp_path / "a.mkv", cards(6), options={"bf": "0"})
-    monkeypatch.setattr(demuxer, "open_input", lambda *_, **__: WebcamOnMacOS(av.open(path), frames=45))
+    working, dead = WebcamOnMacOS(av.open(path), frames=45), WebcamOnMacOS(av.open(path), frames=0)
+    monkeypatch.setattr(av, "open", lambda *_, **__: working)
     assert seconds_in("webcam", until=4) == [0, 1, 2, 3]
-    monkeypatch.setattr(demuxer, "open_input", lambda *_, **__: WebcamOnMacOS(av.open(path), frames=0))
+    monkeypatch.setattr(av, "open", lambda *_, **__: dead)
     with pytest.raises(VideoError, match="timed out"):
         Source("webcam", timeout=0.3)
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from svmem.sources import signatures, srt, streaming
 from svmem.sources.address import Address
-from svmem.sources.animation import Animation
 from svmem.sources.demuxer import Demuxer
 from svmem.sources.feed import Feed
 from svmem.sources.sampler import Sampler
@@ -39,8 +38,6 @@ def connect(address: Address, trust: Trust, timeout: float, live: bool) -> Feed:
 def _open_file(address: Address, path: Path) -> Feed:
     with closing(Supply(file_chunks(path, address.name), path.stat().st_size)) as supply:
         head = supply.peek(signatures.HEAD_BYTES)
-        if signatures.is_animated_webp(head):
-            return Animation(address, supply.whole(address.name))
         is_photo = head.startswith(signatures.JPEG) and path.suffix.lower() in (".jpg", ".jpeg")
         if is_photo and (video := signatures.video_in_motion_photo(supply.whole(address.name))):
             return Sampler(Demuxer(address, io.BytesIO(video)))
@@ -52,6 +49,4 @@ def _open_file(address: Address, path: Path) -> Feed:
 def _open_pipe(address: Address, live: bool) -> Feed:
     supply = Supply(file_chunks(address.path or 0, address.name))
     head = supply.peek(signatures.HEAD_BYTES)
-    if signatures.is_animated_webp(head):
-        return Animation(address, supply.whole(address.name))
     return Sampler(Demuxer(address, supply, format=signatures.forced_format(head), hurried=live), live)

@@ -20,7 +20,7 @@ from av.video.stream import VideoStream
 from svmem.errors import InputError, VideoError, VideoWarning
 from svmem.frame import check_size
 from svmem.sources.demuxer import Demuxer
-from svmem.sources.pyav import exact
+from svmem.sources.ratios import exact
 from svmem.sources.tracks import decoder_of, main_track, sound_track, subtitle_track, video_tracks
 
 # FFmpeg would draw these text files as the video of a terminal.

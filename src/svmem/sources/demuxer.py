@@ -16,7 +16,6 @@ from av.stream import Stream
 from svmem.errors import VideoError
 from svmem.sources import failures
 from svmem.sources.address import Address
-from svmem.sources.pyav import open_input
 from svmem.sources.supply import Supply
 
 if TYPE_CHECKING:
@@ -59,7 +58,7 @@ class Demuxer:
         if timeout or hurried:
             options |= {"analyzeduration": "500000", "fpsprobesize": "0"}
         try:
-            self.input = open_input(target, format=format, options=options, timeout=timeout, io_open=playlist)
+            self.input = av.open(target, "r", format=format, options=options, timeout=timeout, io_open=playlist)
         except av.FFmpegError as error:
             self.failure = self._explain(error, self._opened_at)
         if self.failure:  # raised out here, since PyAV's error holds the URL and must not be chained to ours
@@ -84,7 +83,8 @@ class Demuxer:
 
     @property
     def first_arrival(self) -> float | None:
-        return next((arrival for arrival, packet in self._previewed if packet.stream.type == "video"), None)
+        pictures = {track.index for track in self.input.streams.video}
+        return next((arrival for arrival, packet in self._previewed if packet.stream_index in pictures), None)
 
     @property
     def has_gaps(self) -> bool:

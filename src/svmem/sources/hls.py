@@ -10,7 +10,6 @@ import av
 
 from svmem.errors import VideoError
 from svmem.sources import signatures
-from svmem.sources.pyav import open_input
 from svmem.sources.supply import Chunks, Supply
 from svmem.sources.web import Web
 
@@ -68,7 +67,7 @@ def _decrypted(segment: bytes, options: dict[str, str]) -> bytes:
     url = f"crypto+data:application/octet-stream;base64,{base64.b64encode(segment).decode()}"
     settings = {"key": options["key"], "iv": options["iv"], "protocol_whitelist": "crypto,data"}
     try:
-        with open_input(url, format="data", options=settings) as plain:
+        with av.open(url, "r", format="data", options=settings) as plain:
             return b"".join(map(bytes, plain.demux()))
     except av.FFmpegError:
         raise VideoError("a segment of the playlist cannot be decrypted") from None

@@ -18,7 +18,7 @@ from svmem.common.images import flattened
 from svmem.errors import VideoError
 from svmem.frame import Size
 from svmem.sources.hdr import HDR_TRANSFERS, tone_map
-from svmem.sources.pyav import exact
+from svmem.sources.ratios import exact
 
 Turn = Image.Transpose | None
 

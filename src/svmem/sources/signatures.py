@@ -18,10 +18,6 @@ def is_picture(head: bytes) -> bool:
     return _STILL.match(head) is not None
 
 
-def is_animated_webp(head: bytes) -> bool:
-    return head[:4] == b"RIFF" and head[8:16] == b"WEBPVP8X" and bool(int.from_bytes(head[20:21]) & 2)
-
-
 def is_multipart(head: bytes) -> bool:
     """MJPEG as cameras send it, with or without a boundary before the first picture."""
     return _PART.match(head) is not None

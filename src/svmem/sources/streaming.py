@@ -1,12 +1,11 @@
 """RTSP and RTMP, which FFmpeg speaks itself."""
 
-import re
 import socket
 import ssl
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ from svmem.errors import VideoError
 from svmem.sources import failures
 from svmem.sources.address import Address
 from svmem.sources.demuxer import Demuxer
-from svmem.sources.pyav import KNOWS_SHA_256_DIGEST
 from svmem.sources.sampler import Sampler
 from svmem.sources.trust import Trust, authorities_file, handshake
 
@@ -35,11 +33,7 @@ def open_rtsp(address: Address, trust: Trust, timeout: float) -> Sampler:
         except VideoError as error:
             failure = error
         status = failure.status if isinstance(failure, failures.TurnedDown) else None
-        # FFmpeg does not say why. The camera's answer to a request without a login does.
-        reply = _describe(address, trust, min(timeout, _PROBE_SECONDS))
-        if status == 401 and address.password:
-            raise _unknown_login(address, reply) or failure
-        if not reply or address.is_encrypted or status in (401, 403, 404):
+        if address.is_encrypted or status in (401, 403, 404) or not _answers(address, min(timeout, _PROBE_SECONDS)):
             raise failure
         # Some cameras turn TCP down, and some accept it and then send nothing.
         return _open(address, timeout, {"rtsp_transport": "udp", "buffer_size": str(4 << 20)})
@@ -50,28 +44,13 @@ def _open(address: Address, timeout: float, options: dict[str, str]) -> Sampler:
     return Sampler(Demuxer(address, address.url_with_login, options=options, timeout=timeout), live=True)
 
 
-def _describe(address: Address, trust: Trust, timeout: float) -> str:
-    reply = b""
-    with suppress(OSError), ExitStack() as stack:
-        link = stack.enter_context(socket.create_connection((address.host, address.port), timeout))
-        if address.is_encrypted:
-            link = stack.enter_context(trust.context(address, timeout).wrap_socket(link, server_hostname=address.host))
+def _answers(address: Address, timeout: float) -> bool:
+    """Whether a camera is there at all, which FFmpeg's failure does not say."""
+    with suppress(OSError), socket.create_connection((address.host, address.port), timeout) as link:
         link.sendall(f"DESCRIBE {address.url} RTSP/1.0\r\nCSeq: 1\r\nAccept: application/sdp\r\n\r\n".encode())
-        while b"\r\n\r\n" not in reply and len(reply) < 1 << 14 and (more := link.recv(4096)):
-            reply += more
-    return reply.decode("latin-1") if reply.startswith(b"RTSP/") else ""
-
-
-def _unknown_login(address: Address, reply: str) -> VideoError | None:
-    """FFmpeg answers the last digest that is offered."""
-    offers = re.findall(r"(?im)^www-authenticate: *digest (.*)", reply)
-    named = re.search(r'(?i)algorithm="?([\w-]+)', offers[-1]) if offers else None
-    if named and not KNOWS_SHA_256_DIGEST and not named[1].upper().startswith("MD5"):
-        return VideoError(
-            f"{address.name} asks for a {named[1]} login, which needs PyAV 19 and so Python 3.12 or later; "
-            "or set the camera's digest to MD5"
-        )
-    return None
+        with link.makefile("rb") as reply:
+            return reply.read(5) == b"RTSP/"
+    return False
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from svmem.errors import VideoError
 from svmem.limits import MAX_DOWNLOAD_BYTES
 from svmem.sources import failures, signatures
 from svmem.sources.address import Address
-from svmem.sources.animation import Animation
 from svmem.sources.demuxer import Demuxer
 from svmem.sources.feed import Feed
 from svmem.sources.hls import Playlist
@@ -51,11 +50,7 @@ def _open(web: Web, body: WebFile, live: bool) -> Feed:
     if signatures.is_picture(head) and not head.startswith(signatures.JPEG):  # FFmpeg seeks in some animations
         with closing(web):
             data = body.whole(address.name)
-        return (
-            Animation(address, data)
-            if signatures.is_animated_webp(head)
-            else Sampler(Demuxer(address, io.BytesIO(data)))
-        )
+        return Sampler(Demuxer(address, io.BytesIO(data)))
     if not body.seekable() and signatures.has_index_last(body):
         downloaded = _download(address, body)
         web.close()
