@@ -186,3 +186,14 @@ def test_a_listener_that_falls_behind_skips_and_counts_and_drops_no_frame(tmp_pa
     memory.watch(Source(beeping_video(tmp_path / "a.mp4", 8), realtime=True), speech=True)
     assert (memory.seen, memory.health.dropped) == (8, 0) and 1 <= memory.health.speech_skipped < 5
     assert memory.transcript[0].text == "word0" and len(memory.transcript) < 4
+
+
+def test_sound_past_until_does_not_count_as_skipped(tmp_path):
+    source = Source(beeping_video(tmp_path / "a.mp4", 8), realtime=True)
+    with source.opened() as feed:
+        track, skipped = soundtrack.Soundtrack(source, feed, False, True, 0), []
+        track.on_skip = skipped.append
+        for _ in feed.skim():
+            pass
+    track.abandon(until=2.5)
+    assert skipped == [pytest.approx(2.5, abs=0.1)]

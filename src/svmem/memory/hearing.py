@@ -70,7 +70,7 @@ class Hearing:
             self._stopped, jobs = True, list(self._jobs.values())
             self._deadline = time.monotonic() + (LEAVING_SECONDS - 5) * any(job.source.is_live for job in jobs)
         for job in jobs:
-            job.soundtrack.abandon()
+            job.soundtrack.abandon(job.playing.until)
         self._waiting.put(None)
         if self._thread.is_alive():
             self._thread.join(LEAVING_SECONDS)  # it may be downloading the model
@@ -136,7 +136,7 @@ class Hearing:
                 self._complain(described(error), "; the frames are kept")
                 self._health.has_unheard = True
             finally:
-                job.soundtrack.abandon()
+                job.soundtrack.abandon(job.playing.until)
                 with self._lock:
                     job.is_done = True
                     self._hand_over(job)

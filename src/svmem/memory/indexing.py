@@ -3,7 +3,7 @@
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self
+from typing import Self, TypeVar
 
 from svmem.common.priority import yield_to_watching
 from svmem.common.progress import activity
@@ -17,6 +17,8 @@ from svmem.models.matching.ocr import TextReader
 from svmem.models.matching.passages import meaning_of_passage
 from svmem.sound import Passage
 
+T = TypeVar("T")
+
 # By the encoder's probe. docs/archive.md says how it was chosen.
 _LEAST_TEXT = 0.7
 _TICK_SECONDS, _RETRY_SECONDS, _FRAMES_IN_A_TURN, _LEAVING_SECONDS = 1.0, 600.0, 8, 20.0
@@ -28,33 +30,38 @@ def may_hold_text(look: Look, encoder: str | None) -> bool:
 
 def index(contents: Contents, moments: Sequence[Moment], stop: threading.Event | None = None) -> None:
     """Describe those that are not yet, in turn, until `stop` is set."""
-    if not (waiting := [moment for moment in moments if moment.picture.description is None]):
-        return
     reader = TextReader()
-    with activity("Indexing") as update:
-        for number, moment in enumerate(waiting, 1):
-            if stop and stop.is_set():
-                return
-            update(f"frame {number:,} of {len(waiting):,}")
-            with contents.describing:
-                if moment.picture.description is None and (frame := contents.fetch(moment)):
-                    has_text = may_hold_text(moment.look, contents.settings.encoder)
-                    whole = Description.of(frame, reader if has_text else None)
-                    contents.describe(moment, whole.with_close_up(frame, moment.look.visitor))
+
+    def describe(moment: Moment) -> None:
+        with contents.describing:
+            if moment.picture.description is None and (frame := contents.fetch(moment)):
+                has_text = may_hold_text(moment.look, contents.settings.encoder)
+                whole = Description.of(frame, reader if has_text else None)
+                contents.describe(moment, whole.with_close_up(frame, moment.look.visitor))
+
+    _in_turn(describe, "frame", [moment for moment in moments if moment.picture.description is None], stop)
 
 
 def index_speech(contents: Contents | None, passages: Sequence[Passage], stop: threading.Event | None = None) -> None:
     """Likewise. `contents` learns that there is something to save."""
-    if not (waiting := [passage for passage in passages if passage.meaning is None]):
+
+    def embed(passage: Passage) -> None:
+        passage.meaning = passage.meaning or meaning_of_passage(passage.text)
+        if contents:
+            contents.note_indexing()
+
+    _in_turn(embed, "passage", [passage for passage in passages if passage.meaning is None], stop)
+
+
+def _in_turn(work: Callable[[T], None], noun: str, waiting: Sequence[T], stop: threading.Event | None) -> None:
+    if not waiting:
         return
     with activity("Indexing") as update:
-        for number, passage in enumerate(waiting, 1):
+        for number, one in enumerate(waiting, 1):
             if stop and stop.is_set():
                 return
-            update(f"passage {number:,} of {len(waiting):,}")
-            passage.meaning = passage.meaning or meaning_of_passage(passage.text)
-            if contents:
-                contents.note_indexing()
+            update(f"{noun} {number:,} of {len(waiting):,}")
+            work(one)
 
 
 class Indexer:

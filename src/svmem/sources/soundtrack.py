@@ -1,5 +1,6 @@
 """What one source has to say: its subtitles or its sound, in seconds from its first frame."""
 
+import math
 import os
 import threading
 import warnings
@@ -71,12 +72,13 @@ class Soundtrack:
             self._has_ended = True
             self._changed.notify_all()
 
-    def abandon(self) -> None:
-        """Nobody listens any longer."""
+    def abandon(self, until: float = math.inf) -> None:
+        """Nobody listens any longer. Sound after `until` was never wanted, so it is not skipped."""
         with self._changed:
             self._has_ended = self._is_abandoned = True
             if self._source.is_live:
-                self.on_skip(sum(one.end - one.time for one in self._waiting if isinstance(one, Sound)))
+                wanted = (one.before(until) for one in self._waiting if isinstance(one, Sound))
+                self.on_skip(sum(one.end - one.time for one in wanted))
             self._waiting.clear()
             self._changed.notify_all()
 
