@@ -1,9 +1,8 @@
-"""What integers cost the default model: its accuracy against its own in floats, from the same frames and words.
+"""What integers cost the default model: its accuracy against its own in float32, from the same frames and words.
 
 python -m benchmarks.integers TRACKS [--split train] [--tracks single,real]
 
-Each question gets up to four frames, at the end of its video. Floats are float32 on a processor
-without bfloat16, and on any with ONEDNN_MAX_CPU_ISA=AVX2. It can be stopped and run again.
+Each question gets up to four frames, at the end of its video. It can be stopped and run again.
 """
 
 from dataclasses import replace

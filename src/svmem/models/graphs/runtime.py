@@ -30,7 +30,8 @@ __all__ = ["openvino", "ops"]
 
 IN_FLOAT32 = {"INFERENCE_PRECISION_HINT": "f32"}
 _RUNTIME = f"openvino {openvino.__version__.partition('-')[0]} cpu"
-INTEGER_RUNTIME = f"{_RUNTIME} f32 int8"
+FLOAT32_RUNTIME = f"{_RUNTIME} f32"
+INTEGER_RUNTIME = f"{FLOAT32_RUNTIME} int8"
 
 _core = openvino.Core()
 # An imported graph reads its weights from these, but does not keep them alive.

@@ -15,7 +15,7 @@ from svmem.common.progress import activity
 from svmem.models import graphs
 from svmem.models.graphs.arithmetic import InFloats, InIntegers
 from svmem.models.graphs.layers import Array
-from svmem.models.graphs.runtime import IN_FLOAT32, INTEGER_RUNTIME, compile_graph, compile_once, native_runtime
+from svmem.models.graphs.runtime import FLOAT32_RUNTIME, IN_FLOAT32, INTEGER_RUNTIME, compile_graph, compile_once
 from svmem.models.graphs.smolvlm import build_language_model, build_vision
 from svmem.models.hub import loading, model_file, model_version
 from svmem.models.vlm.base import Part
@@ -59,7 +59,7 @@ class BuiltInModel(LocalModel):
         self._config = json.loads(model_file(name, "config.json").read_bytes())
         super().__init__(name, SmolChat(name), self._config["text_config"]["max_position_embeddings"])
         self._weights, self._in_floats = StoredWeights(name), in_floats or not graphs.suit_integers()
-        self.runtime = f"{native_runtime() if self._in_floats else INTEGER_RUNTIME}, graphs {_VERSION}"
+        self.runtime = f"{FLOAT32_RUNTIME if self._in_floats else INTEGER_RUNTIME}, graphs {_VERSION}"
 
     def warm_up(self) -> None:
         with self._lock:
@@ -148,6 +148,6 @@ class BuiltInModel(LocalModel):
     def _compiled(self, part: str, build: Callable[[InFloats], Any], options: dict[str, str]) -> Any:
         with activity(f"Loading {self.name}"), loading("model", self.name):
             if self._in_floats:
-                return compile_graph(build(InFloats()), options=options)
+                return compile_graph(build(InFloats()), options=options | IN_FLOAT32)
             key = [model_version(self.name), _VERSION, part]
             return compile_once(key, lambda: build(InIntegers()), options=options | IN_FLOAT32)
