@@ -28,7 +28,7 @@ def graded(model, scenario, record):
 
 def main(tracks, split, names):
     plan = Plan((ARCHIVE,), (BuiltInModel.frames_at_ease,), archive=Settings().archive)
-    runs = {CachedModel(BuiltInModel(DEFAULT_MODEL, in_floats)): [] for in_floats in (False, True)}
+    runs = {CachedModel(BuiltInModel(DEFAULT_MODEL, in_floats, in_float32=True)): [] for in_floats in (False, True)}
     for scenario in narrow(scenarios_of(tracks, split, names.split(",")), (), at_end=True):
         records = [record for record in evaluate([scenario], plan) if record.selector == ARCHIVE]
         for model, results in runs.items():

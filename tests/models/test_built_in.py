@@ -1,6 +1,9 @@
 """The models that need no PyTorch. test_local.py holds them against transformers."""
 
 import json
+import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -23,6 +26,7 @@ from svmem.lab.sample_video import gate_sign
 from svmem.models.graphs.arithmetic import InIntegers
 from svmem.models.graphs.layers import standardise
 from svmem.models.graphs.runtime import IN_FLOAT32, compile_graph, openvino, ops
+from svmem.models.hub import model_file
 from svmem.models.vlm.context import Context
 from svmem.models.weights import StoredWeights
 
@@ -107,6 +111,23 @@ def test_after_fetch_the_models_are_compiled_and_need_no_connection(svmem, tmp_p
     assert {hit["text"] for hit in hits[:2]} == {"The flight is late.", "GATE 62"}
     large = [path for path in Cache().folder.glob("graphs/*/*") if path.stat().st_size > 80e6]
     assert sum(path.stat().st_mtime < fetched for path in large) >= 5
+
+
+@pytest.mark.torch
+def test_what_the_built_in_model_downloads_is_whole_for_transformers(tmp_path):
+    weights = model_file(SMALL_MODEL, "model.safetensors")
+    (linked := tmp_path.joinpath(*weights.parts[-4:])).parent.mkdir(parents=True)
+    linked.symlink_to(weights)
+    script = f"""
+from huggingface_hub import constants
+from svmem.models.vlm import load_local
+load_local({SMALL_MODEL!r}, "cpu")
+constants.HF_HUB_OFFLINE = True
+from svmem.models.vlm.torch_model import TorchModel
+model = TorchModel({SMALL_MODEL!r}, "cpu")
+assert model.chat.tokenize("<end_of_utterance>") == [model.network.generation_config.eos_token_id]
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"HF_HUB_CACHE": str(tmp_path)}, check=True)
 
 
 @given(st.integers(0, 1000), st.sampled_from([1, 30]))

@@ -62,7 +62,7 @@ def test_the_leaning_to_yes_is_that_of_a_plain_call(exact):
 
 
 def test_shared_passes_give_the_log_probabilities_of_plain_calls(exact):
-    expected, in_floats = plain_scores(exact, FRAMES[1:2]), BuiltInModel(SMALL_MODEL, in_floats=True)
+    expected, in_floats = plain_scores(exact, FRAMES[1:2]), BuiltInModel(SMALL_MODEL, in_floats=True, in_float32=True)
     assert scores(exact, FRAMES[1:2]) == pytest.approx(expected, abs=1e-3)
     assert scores(in_floats, FRAMES[1:2]) == pytest.approx(expected, abs=2e-3)
     assert scores(load_model(SMALL_MODEL), FRAMES[1:2]) == pytest.approx(expected, abs=0.15)

@@ -15,7 +15,14 @@ from svmem.common.progress import activity
 from svmem.models import graphs
 from svmem.models.graphs.arithmetic import InFloats, InIntegers
 from svmem.models.graphs.layers import Array
-from svmem.models.graphs.runtime import FLOAT32_RUNTIME, IN_FLOAT32, INTEGER_RUNTIME, compile_graph, compile_once
+from svmem.models.graphs.runtime import (
+    FLOAT32_RUNTIME,
+    IN_FLOAT32,
+    INTEGER_RUNTIME,
+    compile_graph,
+    compile_once,
+    native_runtime,
+)
 from svmem.models.graphs.smolvlm import build_language_model, build_vision
 from svmem.models.hub import loading, model_file, model_version
 from svmem.models.vlm.base import Part
@@ -27,6 +34,8 @@ from svmem.models.weights import StoredWeights
 # Part of the keys of compiled graphs and cached scores. Raise it whenever they would come out differently.
 _VERSION = 2
 _FRAMES_AT_EASE, _MOST_PACKED_TOKENS = 4, 2048
+# transformers reads the same download on a GPU, and would go on without some of these, such as the token to stop at.
+_SETTINGS = ("generation_config", "tokenizer_config", "preprocessor_config", "processor_config", "chat_template")
 
 
 class SmolChat(ChatFormat):
@@ -55,11 +64,15 @@ class BuiltInModel(LocalModel):
     arrays, can_decline, frames_at_ease = safetensors.numpy, False, _FRAMES_AT_EASE
     chat: SmolChat
 
-    def __init__(self, name: str, in_floats: bool = False) -> None:
+    def __init__(self, name: str, in_floats: bool = False, in_float32: bool = False) -> None:
+        """Floats are bfloat16 on a processor that has it, unless `in_float32`."""
         self._config = json.loads(model_file(name, "config.json").read_bytes())
+        for settings in _SETTINGS:
+            model_file(name, f"{settings}.json")
         super().__init__(name, SmolChat(name), self._config["text_config"]["max_position_embeddings"])
         self._weights, self._in_floats = StoredWeights(name), in_floats or not graphs.suit_integers()
-        self.runtime = f"{FLOAT32_RUNTIME if self._in_floats else INTEGER_RUNTIME}, graphs {_VERSION}"
+        self._precision, floats = (IN_FLOAT32, FLOAT32_RUNTIME) if in_float32 else ({}, native_runtime())
+        self.runtime = f"{floats if self._in_floats else INTEGER_RUNTIME}, graphs {_VERSION}"
 
     def warm_up(self) -> None:
         with self._lock:
@@ -148,6 +161,6 @@ class BuiltInModel(LocalModel):
     def _compiled(self, part: str, build: Callable[[InFloats], Any], options: dict[str, str]) -> Any:
         with activity(f"Loading {self.name}"), loading("model", self.name):
             if self._in_floats:
-                return compile_graph(build(InFloats()), options=options | IN_FLOAT32)
+                return compile_graph(build(InFloats()), options=options | self._precision)
             key = [model_version(self.name), _VERSION, part]
             return compile_once(key, lambda: build(InIntegers()), options=options | IN_FLOAT32)

@@ -87,7 +87,8 @@ class TorchModel(LocalModel):
             length = inputs["input_ids"].shape[1]
             self.check_length(length + max_tokens, len(images))
             self._read = None
-            tokens = self.network.generate(**inputs, do_sample=False, max_new_tokens=max_tokens + 1)[0, length:]
+            greedily = {"do_sample": False, "use_cache": True, "max_new_tokens": max_tokens + 1}
+            tokens = self.network.generate(**inputs, **greedily)[0, length:]
             is_cut = len(tokens) > max_tokens and int(tokens[-1]) not in self._ends
             return Reply(self.chat.decode(tokens[:max_tokens].tolist()), is_cut)
 
