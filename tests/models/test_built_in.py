@@ -130,6 +130,19 @@ assert model.chat.tokenize("<end_of_utterance>") == [model.network.generation_co
     subprocess.run([sys.executable, "-c", script], env=os.environ | {"HF_HUB_CACHE": str(tmp_path)}, check=True)
 
 
+@pytest.mark.parametrize("cap", ["AVX2", "AVX2_VNNI"])
+def test_packed_weights_run_with_the_instruction_set_capped(cap):
+    script = """
+import numpy as np
+from svmem.models.graphs.arithmetic import Packed
+from svmem.models.graphs.runtime import compile_graph, openvino, ops
+tokens, ones = ops.parameter([1, 64, 768], np.float32), np.ones((768, 768), np.float32)
+graph = openvino.Model([Packed().plain(tokens, ones, ones[0])], [tokens])
+assert np.allclose(compile_graph(graph)(ones[None, :64])[0], 769, rtol=0.01)
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"ONEDNN_MAX_CPU_ISA": cap}, check=True)
+
+
 @given(st.integers(0, 1000), st.sampled_from([1, 30]))
 def test_integers_bear_a_channel_that_dwarfs_the_rest(seed, length):
     random, arithmetic = np.random.default_rng(seed), InIntegers()

@@ -36,11 +36,13 @@ INTEGER_RUNTIME = f"{FLOAT32_RUNTIME} int8"
 _core = openvino.Core()
 # An imported graph reads its weights from these, but does not keep them alive.
 _mapped: list[object] = []
-# oneDNN's cap on the instruction set, which OpenVINO obeys in all but its choice of precision.
+# oneDNN's cap on the instruction set, which OpenVINO obeys in all but its choices of precision.
 _ISA_CAP = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
 _LACKS_BFLOAT16 = _ISA_CAP.startswith(("SSE", "AVX2")) or _ISA_CAP in ("AVX", "AVX512_CORE", "AVX512_CORE_VNNI")
 if _LACKS_BFLOAT16 or not graphs.suit_integers():  # on Arm it would take float16, which these networks overflow
     _core.set_property("CPU", IN_FLOAT32)
+if _LACKS_BFLOAT16 and "VNNI" not in _ISA_CAP:  # or packed weights ask for a kernel that the cap forbids
+    _core.set_property("CPU", {"DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"})
 
 
 class Lanes(NamedTuple):
