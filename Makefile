@@ -30,7 +30,8 @@ test:
 # Apart from the tests that play cameras in real time, which the models would starve.
 	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 2 --dist loadfile -m plain
 # In the order of their names, the slowest files come early, and no worker is left alone with one at the end.
-	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not plain"
+# The sources need no PyTorch, and have the same PyAV on either Python, so once is enough for them.
+	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not plain" --ignore tests/sources
 
 lint-meanwhile:
 	nice $(MAKE) lint
