@@ -36,7 +36,8 @@ def photo(name):
 
 def write(path, pictures):
     path.parent.mkdir(exist_ok=True)
-    write_video(path, [picture for picture in pictures for _ in range(5)], fps=1)
+    # A B-frame would carry a ghost of the next slide, and so be another picture.
+    write_video(path, [picture for picture in pictures for _ in range(5)], fps=1, options={"bf": "0"})
 
 
 def test_a_watched_file_is_ready_to_search_by_picture_words_and_meaning(svmem, tmp_path):
