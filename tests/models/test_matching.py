@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -5,7 +9,7 @@ from skimage import data
 
 from svmem.common.drawing import font
 from svmem.frame import StillPicture
-from svmem.models.hub import pretrained
+from svmem.models.hub import pretrained, pretrained_tokenizer
 from svmem.models.matching import ocr
 from svmem.models.matching.image_text import IMAGE_TEXT_MODEL, embed_caption, embed_picture
 from svmem.models.matching.sentences import SENTENCE_MODEL, embed_sentence
@@ -20,10 +24,10 @@ def cosine(ours, theirs):
 @pytest.mark.torch
 def test_the_graphs_give_what_transformers_gives():
     import torch
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoModel
 
     def loaded(name):
-        return pretrained(AutoModel.from_pretrained, name), pretrained(AutoTokenizer.from_pretrained, name)
+        return pretrained(AutoModel.from_pretrained, name), pretrained_tokenizer(name)
 
     (siglip, captions), (bert, sentences) = loaded(IMAGE_TEXT_MODEL), loaded(SENTENCE_MODEL)
     picture = Image.fromarray(data.coffee()).resize((224, 224))
@@ -50,3 +54,14 @@ def test_columns_are_read_in_turn_and_only_a_line_that_changed_is_read_again(mon
     assert reader.read(board(18)) == ["Departures", "Gate 18", "Arrivals", "Belt 5"]
     assert reader.read(board(13)) == ["Departures", "Gate 13", "Arrivals", "Belt 5"] and lines_read[4:] == ["Gate 13"]
     assert reader.read(Image.new("RGB", (3, 900))) == []
+
+
+@pytest.mark.torch
+def test_a_tokenizer_is_fetched_though_the_rest_of_its_model_is_here(tmp_path):
+    script = """
+from svmem.lab.evaluation.analyses import SENTENCE_MODEL
+from svmem.models.hub import model_file, pretrained_tokenizer
+model_file(SENTENCE_MODEL, "config.json")
+assert pretrained_tokenizer(SENTENCE_MODEL).tokenize("a red bus") == ["a", "red", "bus"]
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"HF_HUB_CACHE": str(tmp_path)}, check=True)

@@ -12,7 +12,7 @@ from support.serving import serving
 from support.speech import beeping_video, ffmpeg, spoken, srt
 
 from svmem import Memory, SpeechWarning
-from svmem.models.hub import pretrained
+from svmem.models.hub import pretrained, pretrained_tokenizer
 from svmem.models.matching.passages import PASSAGE_MODEL, embed_question
 from svmem.models.speech import DEFAULT_SPEECH_MODEL, decoding
 from svmem.models.speech.spectrogram import log_mel
@@ -33,7 +33,7 @@ def plain(text):
 @pytest.mark.torch
 def test_the_graphs_give_what_transformers_gives(talk, tmp_path):
     import torch
-    from transformers import AutoFeatureExtractor, AutoModel, AutoTokenizer, WhisperForConditionalGeneration
+    from transformers import AutoFeatureExtractor, AutoModel, WhisperForConditionalGeneration
 
     wave = np.fromfile(ffmpeg("-i", talk, "-ac", 1, "-ar", 16000, "-f", "f32le", tmp_path / "raw"), np.float32)
     extractor, whisper = (
@@ -52,7 +52,7 @@ def test_the_graphs_give_what_transformers_gives(talk, tmp_path):
 
         model = pretrained(AutoModel.from_pretrained, PASSAGE_MODEL, dtype=torch.float32)
         for text in (WORDS, "試験はいつですか"):
-            ids = pretrained(AutoTokenizer.from_pretrained, PASSAGE_MODEL)(text, return_tensors="pt")
+            ids = pretrained_tokenizer(PASSAGE_MODEL)(text, return_tensors="pt")
             first = model(**ids).last_hidden_state[0, 0]
             assert embed_question(text) @ (first / first.norm()).numpy() > 0.999
 

@@ -80,11 +80,23 @@ def model_version(name: str) -> list[object]:
 
 def pretrained(load: Callable[..., T], name: str, **options: Any) -> T:
     """Call a `from_pretrained`, with no request to the Hub if the files are here, and none of their code."""
-    options |= {"trust_remote_code": False, "revision": revision_of(name) or "main"}
     with suppress(OSError, ValueError):
-        return load(name, local_files_only=True, **options)
+        return load(name, local_files_only=True, **_safely(name), **options)
     announce_download(name)
-    return load(name, **options)
+    return load(name, **_safely(name), **options)
+
+
+def pretrained_tokenizer(name: str) -> Any:
+    """Of a model whose other files are here, transformers would make a tokenizer that knows no word."""
+    from transformers import AutoTokenizer
+
+    if _cached(name, "tokenizer_config.json"):
+        return pretrained(AutoTokenizer.from_pretrained, name)
+    return AutoTokenizer.from_pretrained(name, **_safely(name))
+
+
+def _safely(name: str) -> dict[str, Any]:
+    return {"trust_remote_code": False, "revision": revision_of(name) or "main"}
 
 
 @contextmanager

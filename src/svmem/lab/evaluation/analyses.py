@@ -13,7 +13,7 @@ from svmem.frame import Frame
 from svmem.lab.data.scenario import Scenario
 from svmem.lab.evaluation.metrics import grouped
 from svmem.lab.evaluation.run import Record
-from svmem.models.hub import loading, pretrained
+from svmem.models.hub import loading, pretrained, pretrained_tokenizer
 from svmem.models.matching.description import DESCRIPTION_VERSION
 from svmem.models.matching.ocr import TextReader
 
@@ -60,11 +60,11 @@ def _read_text(frame: Frame) -> bytes:
 def _embed(texts: Sequence[str]) -> NDArray[np.float32]:
     with needs_extra("eval"):
         import torch
-        from transformers import AutoModel, AutoTokenizer
+        from transformers import AutoModel
 
     with loading("sentence model", SENTENCE_MODEL):
         model = pretrained(AutoModel.from_pretrained, SENTENCE_MODEL, use_safetensors=True)
-        tokenizer = pretrained(AutoTokenizer.from_pretrained, SENTENCE_MODEL)
+        tokenizer = pretrained_tokenizer(SENTENCE_MODEL)
     sums = []
     with torch.inference_mode():
         for start in range(0, len(texts), 64):

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
+from transformers import AutoImageProcessor, AutoModel
 
 from svmem.asking.prompt import as_sent
 from svmem.errors import ModelError
@@ -13,7 +13,7 @@ from svmem.frame import Frame
 from svmem.lab.data.clip import Clip
 from svmem.lab.data.scenario import Scenario
 from svmem.models.hardware import resolve_device, torch_precision
-from svmem.models.hub import canonical_name, loading, model_version, pretrained
+from svmem.models.hub import canonical_name, loading, model_version, pretrained, pretrained_tokenizer
 
 
 @lru_cache(maxsize=1)
@@ -29,7 +29,7 @@ class Relevance:
             raise ModelError(f"the image-text scorer must be a SigLIP or CLIP model, and {name!r} is not")
         self._model.to(device).eval()
         self._images = pretrained(AutoImageProcessor.from_pretrained, name)
-        self._tokenizer = pretrained(AutoTokenizer.from_pretrained, name)
+        self._tokenizer = pretrained_tokenizer(name)
         self._version = [model_version(name), type(self._images).__name__, device, str(self._model.dtype)]
 
     def of_frames(self, scenario: Scenario) -> NDArray[np.float32]:
