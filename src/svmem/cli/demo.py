@@ -1,6 +1,7 @@
 """`svmem demo`."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,7 @@ from svmem.frame import Frame
 from svmem.lab import sample_video
 from svmem.memory import Memory, store
 from svmem.memory.store.contact_sheet import contact_sheet
-from svmem.models.vlm import load_model
+from svmem.models.vlm import DEFAULT_MODEL, load_model
 from svmem.selectors.offline.uniform import evenly_spaced
 from svmem.sources import Sampling, Source
 
@@ -33,13 +34,12 @@ def demo(
         raise InputError("the demo reads its video twice, so it needs a file")
     folder = next(path for run in itertools.count(1) if not (path := output / f"run-{run}").exists())
     folder.mkdir(parents=True)
-    if source is None:
-        with activity("Making the sample video"):
-            sample_video.write_sample_video(folder / "sample.mp4")
-        source = Source(folder / "sample.mp4")
-        say(f"{source.name} shows {len(sample_video.SIGNS)} departure signs, each for three seconds.")
-
-    memory = Memory().watch(source).index()
+    with ThreadPoolExecutor(1) as beside:  # the model's first compiling takes one core as long as all this takes
+        warming = beside.submit(lambda: load_model().warm_up())
+        source = source or _sample(folder / "sample.mp4")
+        memory = Memory().watch(source).index()
+        with activity(f"Loading {DEFAULT_MODEL}"):
+            warming.result()
     memory.save(folder / "memory")
     say(
         f"svmem kept {len(memory.frames)} of {memory.seen} frames, and archived {len(memory.archive)} distinct moments."
@@ -58,6 +58,13 @@ def demo(
     if not video:
         say("\nThere is no elephant in the video.")
         _ask(memory, sample_video.ABSENT_QUESTION)
+
+
+def _sample(path: Path) -> Source:
+    with activity("Making the sample video"):
+        sample_video.write_sample_video(path)
+    say(f"{path} shows {len(sample_video.SIGNS)} departure signs, each for three seconds.")
+    return Source(path)
 
 
 def _evenly_spaced_frames(source: Source, memory: Memory) -> list[Frame]:
