@@ -13,12 +13,7 @@ demo: export DEMO_VIDEO := $(value VIDEO)
 demo: export DEMO_QUESTION := $(value QUESTION)
 
 PYTEST_ENV := PATH="$$PATH:$(abspath $(VENV))/tools/bin" OMP_NUM_THREADS=1
-SPEED := question watch frame
 benchmark = for name in $(1); do $(BIN)/python -m benchmarks.$$name $(FOOTAGE) || exit; done
-# Each library has its own cap on the instruction set. AVX2_VNNI in place of AVX2 is a newer laptop.
-LAPTOP_ISA ?= AVX2
-LAPTOP := ONEDNN_MAX_CPU_ISA=$(LAPTOP_ISA) ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 \
-	OPENBLAS_CORETYPE=Haswell NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" OPENCV_CPU_DISABLE=AVX512-SKX
 
 .PHONY: demo test lint lint-meanwhile test-newest test-tools test-install-newest bench bench-more
 
@@ -53,9 +48,7 @@ test-tools:
 
 bench: $(TRACKS)/questions-test.jsonl
 	$(BIN)/python -m compileall -q src
-	$(call benchmark,$(SPEED) gpu)
-	@echo "Capped at $(LAPTOP_ISA), unless the processor has no more:"
-	if grep -qE 'avx512|vnni' /proc/cpuinfo; then export $(LAPTOP); $(call benchmark,$(SPEED)); fi
+	$(call benchmark,question watch frame gpu)
 	$(BIN)/python -m benchmarks.install
 	$(BIN)/python -m benchmarks.load $(TRACKS)
 
