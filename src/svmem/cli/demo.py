@@ -38,9 +38,9 @@ def demo(
         warming = beside.submit(lambda: load_model().warm_up())
         source = source or _sample(folder / "sample.mp4")
         memory = Memory().watch(source).index()
+        memory.save(folder / "memory")
         with activity(f"Loading {DEFAULT_MODEL}"):
             warming.result()
-    memory.save(folder / "memory")
     say(
         f"svmem kept {len(memory.frames)} of {memory.seen} frames, and archived {len(memory.archive)} distinct moments."
     )
