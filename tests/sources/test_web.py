@@ -191,7 +191,7 @@ def test_a_missing_segment_costs_only_itself():
 
 
 class WebcamOnMacOS:
-    """Between two frames it raises EAGAIN, as AVFoundation does."""
+    """Between two frames it raises EAGAIN, as AVFoundation may."""
 
     def __init__(self, container, frames):
         self._container, self._packets, self._frames = container, container.demux(), frames
