@@ -12,7 +12,7 @@ from PIL import Image
 
 from svmem.common.files import short_digest
 from svmem.common.images import as_shown
-from svmem.common.timecode import format_moment, time_labels
+from svmem.common.timecode import UNIX_TIMES, format_moment, time_labels
 from svmem.errors import InputError
 from svmem.limits import MAX_KEPT_SIDE, MAX_SECONDS, MAX_SOURCE_PIXELS
 
@@ -38,12 +38,14 @@ class Picture(Protocol):
 class StillPicture:
     """A picture from a PIL image or an array. It owns a copy, since cameras reuse their buffers."""
 
-    def __init__(self, image: Image.Image | Pixels) -> None:
+    def __init__(self, image: Image.Image | Pixels, bgr: bool = False) -> None:
         if isinstance(image, Image.Image):
             check_size(image.size)
             self._image = as_shown(image)
         else:
             self._image = Image.fromarray(_checked_array(image))  # Pillow never shares an RGB array
+        if bgr:
+            self._image = Image.merge("RGB", self._image.split()[::-1])
         self._image.info.clear()
 
     @property
@@ -89,8 +91,8 @@ class Frame:
 
     def __init__(self, time: float, picture: Picture, clock: float | None = None) -> None:
         self.time = time
-        self.clock = clock
-        """When a live frame was taken, in Unix time."""
+        self.clock = time if clock is None and time >= UNIX_TIMES else clock
+        """When it was taken, in Unix time, if that is known."""
         self.picture = picture
 
     @classmethod

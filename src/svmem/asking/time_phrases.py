@@ -96,7 +96,7 @@ class _PhraseReader:
             ago = match["near"] in ("yesterday", "last") or (match["near"] == "tonight" and present.hour < 6)
         midnight = datetime.combine(present, time()) - timedelta(days=ago)
         day = Period(*((midnight + timedelta(hours=hours)).timestamp() for hours in _HOURS_OF[part]))
-        if match["day"] and day.until < (self._timeline.clock_at(0) or 0):
+        if match["day"] and day.until < (self._timeline.clock_at(self._timeline.start) or 0):
             return None
         self._day = day
         return self._on_the_clock(day.since, math.nextafter(day.until, 0))
@@ -106,7 +106,7 @@ class _PhraseReader:
             return None
         if not end.is_clock:
             with suppress(InputError):
-                return Period(*sorted((parse_time(match[1] + ":00" * match[1].isdecimal()), end.value)))
+                return Period(*sorted((self._elapsed(match[1] + ":00" * match[1].isdecimal()), end.value)))
             return None
         starts = _readings(match[1])
         return self._on_the_clock(_last_before(end.value, starts), end.value) if starts else None
@@ -130,7 +130,7 @@ class _PhraseReader:
 
     def _at_an_end(self, match: re.Match[str]) -> Period:
         return (
-            Period(until=_seconds(match))
+            Period(until=self._timeline.start + _seconds(match))
             if match["end"] == "first"
             else Period(since=self._before_now(_seconds(match)))
         )
@@ -141,11 +141,16 @@ class _PhraseReader:
 
     def _so_far_in(self, match: re.Match[str]) -> Period | None:
         slack = max(_SECONDS_AROUND, _UNITS[match["unit"][0]] / 4)
-        return Period(_seconds(match) - slack, _seconds(match) + slack)
+        moment = self._timeline.start + _seconds(match)
+        return Period(moment - slack, moment + slack)
 
     def _near_an_end(self, match: re.Match[str]) -> Period:
-        now = self._timeline.now
-        return Period(since=now * (1 - _SHARE_AT_AN_END)) if match[1] == "end" else Period(until=now * _SHARE_AT_AN_END)
+        start, now = self._timeline.start, self._timeline.now
+        share = (now - start) * _SHARE_AT_AN_END
+        return Period(since=now - share) if match[1] == "end" else Period(until=start + share)
+
+    def _elapsed(self, text: str) -> float:
+        return self._timeline.start + parse_time(text)
 
     def _instant(self, text: str, or_begun_by: str | None = None) -> _Instant | None:
         """The latest clock time that the memory saw; or else a time from its start; or else the nearest clock time."""
@@ -164,8 +169,8 @@ class _PhraseReader:
             ):
                 return _Instant(clock, True)
         with suppress(InputError):
-            if not re.search(_HALF_DAY, text) and (parse_time(text) <= timeline.now + _SECONDS_AROUND or not clocks):
-                return _Instant(parse_time(text), False)
+            if not re.search(_HALF_DAY, text) and (self._elapsed(text) <= timeline.now + _SECONDS_AROUND or not clocks):
+                return _Instant(self._elapsed(text), False)
         present = timeline.present.timestamp() if clocks else 0
         return _Instant(min(clocks, key=lambda clock: abs(clock - present)), True) if clocks else None
 

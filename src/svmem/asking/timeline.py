@@ -8,7 +8,7 @@ from datetime import datetime, time, timedelta
 from numbers import Real
 from typing import NamedTuple, Self
 
-from svmem.common.timecode import format_clock, format_time, parse_clock, parse_time, time_of_day
+from svmem.common.timecode import UNIX_TIMES, format_clock, format_time, parse_clock, parse_time, time_of_day
 from svmem.errors import InputError
 from svmem.memory.snapshot import Snapshot
 
@@ -45,8 +45,13 @@ class Timeline:
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
-        frames, position = [*snapshot.pictured, *snapshot.archive.moments], snapshot.position
+        frames, position = [*snapshot.pictured, *snapshot.archived], snapshot.position
         return cls(position.now, tuple(sorted({(one.time, one.clock) for one in frames if one.clock is not None})))
+
+    @property
+    def start(self) -> float:
+        """A program may count in Unix time."""
+        return self.anchors[0][0] if self.anchors and self.now >= UNIX_TIMES else 0
 
     def clock_at(self, moment: float) -> float | None:
         if not self.anchors:
@@ -74,7 +79,7 @@ class Timeline:
         return ((datetime.combine(self.present, of_day) - timedelta(days=ago)).timestamp() for ago in (0, 1))
 
     def has_clock(self, clock: float, slack: float = 60) -> bool:
-        return (self.clock_at(0) or 0) - slack <= clock <= self.present.timestamp() + slack
+        return (self.clock_at(self.start) or 0) - slack <= clock <= self.present.timestamp() + slack
 
     def period(self, since: When | None, until: When | None) -> Period:
         last = math.inf if until is None else self._seconds(until, math.inf)
@@ -95,10 +100,12 @@ class Timeline:
             raise InputError(f"{given} is a clock time, and this memory has none; give a recording one with --start")
         if of_day is not None and self.anchors:
             clocks = [clock for clock in self.occurrences(of_day) if self.has_clock(clock)]
-            if clocks or is_clock or parse_time(str(given)) > self.now:
+            if clocks or is_clock or parse_time(str(given)) > self.now - self.start:
                 times = list(map(self.time_at, clocks or self._nearest_first(of_day)))
                 return next((moment for moment in times if moment <= latest), times[0])
-        return self.time_at(parse_clock(given)) if is_clock else parse_time(str(given))
+        if is_clock:
+            return self.time_at(parse_clock(given))
+        return seconds if (seconds := parse_time(str(given))) >= UNIX_TIMES else self.start + seconds
 
     def _nearest_first(self, of_day: time) -> list[float]:
         return sorted(self.occurrences(of_day), key=lambda clock: abs(clock - self.present.timestamp()))[:1]

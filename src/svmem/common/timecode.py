@@ -8,6 +8,9 @@ from datetime import datetime, time, timedelta
 from svmem.errors import InputError
 from svmem.limits import MAX_SECONDS
 
+UNIX_TIMES = 1e9
+"""No stream lasts 31 years, so a time from here on is a clock's."""
+
 _NUMBER = r"\d+(?:\.\d*)?|\.\d+"
 _CLOCK = re.compile(r"(?:(\d+):(?=\d\d?:))?(\d+):([0-5]?\d(?:\.\d*)?)")
 _UNITS = re.compile(rf"(?:({_NUMBER})d)?(?:({_NUMBER})h)?(?:({_NUMBER})m(?:in)?)?(?:({_NUMBER})s?)?")
@@ -63,6 +66,8 @@ def format_time(seconds: float, decimals: int = 1) -> str:
     minutes, second = divmod(whole, 60)
     hours, minute = divmod(minutes, 60)
     clock = f"{hours}:{minute:02d}:{second:02d}" if hours else f"{minute:02d}:{second:02d}"
+    if UNIX_TIMES <= seconds < MAX_SECONDS:
+        clock = datetime.fromtimestamp(whole).strftime("%H:%M:%S")
     return clock + f".{fraction:0{decimals}d}".rstrip("0") if fraction else clock
 
 

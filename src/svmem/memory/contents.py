@@ -4,7 +4,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 from svmem.errors import InputError, LostPicture, SpeechWarning, StoreError, StoreWarning
@@ -12,6 +12,7 @@ from svmem.frame import Frame
 from svmem.limits import MAX_PASSAGES
 from svmem.memory.archive import Archive, ArchivedPicture, ArchiveState, Moment
 from svmem.memory.archive.spool import Spool
+from svmem.memory.events import EventLog
 from svmem.memory.settings import Settings
 from svmem.memory.snapshot import Snapshot
 from svmem.memory.transcript import Transcript
@@ -47,6 +48,7 @@ class Contents:
         """The selector has the snapshot's state, and forgets any frame that the snapshot no longer has."""
         self.selector, self.settings, self.position = selector, saved.settings, saved.position
         self.newest, self.encoding, self.transcript = saved.newest, saved.encoding, saved.transcript
+        self.log = saved.log
         self.changes = 0
         """It rises with everything that a save would record."""
         self.news = 0
@@ -83,10 +85,10 @@ class Contents:
         return len(self._archive)
 
     def frame_at(self, time: float) -> Frame | None:
-        """Kept, or archived."""
+        """Kept, archived, or an event's."""
         if frame := next((frame for frame in self.frames if frame.time == time), None):
             return frame
-        return next((self.fetch(moment) for moment in self.moments if moment.time == time), None)
+        return next((self.fetch(one) for one in (*self.moments, *self.log.frames) if one.time == time), None)
 
     def snapshot(self, with_state: bool = False) -> Snapshot:
         """Without what has passed the horizon."""
@@ -94,8 +96,8 @@ class Contents:
             self.expire()
             with blaming(self.selector):
                 state = self.selector.state() if with_state else {}
-            held = self.frames, self.newest, self.encoding, state
-            return Snapshot(self.settings, self.position, *held, self.changes, self._archive.state(), self.transcript)
+            held = self.frames, self.newest, self.encoding, state, self.changes
+            return Snapshot(self.settings, self.position, *held, self._archive.state(), self.transcript, self.log)
 
     def change(self, wanted: Settings, *names: str) -> None:
         with self._lock:
@@ -107,6 +109,7 @@ class Contents:
                 if not earlier.archive:  # the K frames are all there is of the time so far
                     held = ArchiveState(list(map(Moment.around, self.frames)), [0.0] * len(self.frames))
                 self._archive = Archive(self.settings.archive, held, bool(self.settings.fade))
+                self.log = self.log.within(self.settings.archive) if self.settings.archive else EventLog()
 
     def fetch(self, moment: Moment) -> Moment | None:
         """With its picture at hand, whatever becomes of the memory. None if that is lost, and it is then forgotten."""
@@ -114,7 +117,8 @@ class Contents:
             return moment.fetched()
         except LostPicture as error:
             with self._lock:
-                if self._archive.forget(moment.time):
+                events, self.log = len(self.log.events), self.log.without([moment.time])
+                if self._archive.forget(moment.time) or len(self.log.events) < events:
                     self._note_change()
                     warnings.warn(f"{error}; going on with the rest of the archive", StoreWarning, stacklevel=1)
             return None
@@ -162,7 +166,7 @@ class Contents:
             self.newest, self.position, self.encoding = frame, sample.position, encoding
             self._note_change(is_news=observation.change > SLIGHT_CHANGE)
             if sample.is_live and frame.time - (last or 0) > _OUTAGE_SECONDS + 1 / self.settings.fps:
-                self._archive.interrupt()
+                self._interrupt()
             if encoding:  # with an observation of its own, as a selector is free to change one
                 self._offer_to_archive(frame, encoding.at(frame.time))
         return Step(sample, observation, slot is not None, removed)
@@ -185,14 +189,26 @@ class Contents:
         return Spool()
 
     def _offer_to_archive(self, frame: Frame, observation: Observation) -> None:
+        keep = cache(partial(self._keep, frame))
         try:
-            if self._archive.step(observation, frame.clock, lambda: self._keep(frame)):
+            if self._archive.step(observation, frame.clock, keep):
                 self._note_change()
+            if self.settings.archive:
+                self._update_log(self.log.then(observation, frame.clock, keep).within(self.settings.archive))
         except StoreError as error:  # a full disk may clear, and the K frames need none
-            self._archive.interrupt()
+            self._interrupt()
             if not self._is_spool_failing:
                 warnings.warn(f"{error}; still watching", StoreWarning, stacklevel=1)
             self._is_spool_failing = True
+
+    def _interrupt(self) -> None:
+        self._archive.interrupt()
+        self._update_log(self.log.interrupted())
+
+    def _update_log(self, log: EventLog) -> None:
+        if log.events is not self.log.events:
+            self._note_change()
+        self.log = log
 
     def _keep(self, frame: Frame) -> ArchivedPicture:
         picture, self._is_spool_failing = self._spool.keep(frame), False
@@ -220,6 +236,7 @@ class Contents:
                 self._note_change()
         if self._archive.expire(oldest):
             self._note_change()
+        self._update_log(self.log.within(self.settings.archive, oldest))
         self._spool.tidy()
         if self.transcript.start < oldest:
             self.transcript = self.transcript.since(oldest)

@@ -95,7 +95,8 @@ class Indexer:
                 pause = _RETRY_SECONDS
 
     def _take_a_turn(self, contents: Contents) -> int:
-        waiting = [moment for moment in contents.moments if moment.picture.description is None][-_FRAMES_IN_A_TURN:]
+        archived = [*contents.log.frames, *contents.moments]
+        waiting = [moment for moment in archived if moment.picture.description is None][-_FRAMES_IN_A_TURN:]
         index(contents, waiting, self._closing)
         page = next((page for page in reversed(contents.transcript.pages) if not page.is_indexed), None)
         index_speech(contents, page.passages if page else (), self._closing)

@@ -20,6 +20,7 @@ from svmem.frame import Frame, Pixels, StillPicture
 from svmem.memory import store
 from svmem.memory.archive import Moment
 from svmem.memory.contents import Contents, Step
+from svmem.memory.events import Event
 from svmem.memory.hearing import Hearing
 from svmem.memory.indexing import index, index_speech
 from svmem.memory.ingest import Listener, ingest, read_ahead
@@ -115,14 +116,19 @@ class Memory:
         return list(self.contents.transcript.passages)
 
     @property
+    def events(self) -> list[Event]:
+        """When something came or changed on a steady view, oldest first."""
+        return list(self.contents.log.events)
+
+    @property
     def newest(self) -> Frame | None:
         """The last frame seen, whether or not it was kept."""
         return self.contents.newest
 
-    def add(self, image: Image.Image | Pixels, time: float, *, clock: float | None = None) -> bool:
+    def add(self, image: Image.Image | Pixels, time: float, *, clock: float | None = None, bgr: bool = False) -> bool:
         """Take one frame at `time` seconds, and return whether it was kept. A live one also has a Unix `clock` time."""
-        frame = Frame.of(time, StillPicture(image), clock)
-        return self.add_frame(frame, None if frame.clock is None else Instant.at(frame.clock))
+        frame = Frame.of(time, StillPicture(image, bgr), clock)
+        return self.add_frame(frame, None if clock is None else Instant.at(float(clock)))
 
     def add_frame(self, frame: Frame, taken: Instant | None) -> bool:
         """From `taken` on, the stream's time runs by itself."""

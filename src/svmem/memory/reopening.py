@@ -30,11 +30,11 @@ def reopen(
     try:
         loaded = store.load(folder)
     except DamagedMemory as error:
-        frames, archive, transcript, receipt = store.salvage(folder)
+        frames, archive, log, transcript, receipt = store.salvage(folder)
         if not 0 < len(frames) <= MAX_CAPACITY + 1:
             raise
         contents = _rebuilt(frames, archive, wanted, selector, device)
-        contents.transcript = transcript
+        contents.transcript, contents.log = transcript, log.interrupted().within(contents.settings.archive)
         lost = "their clock times, the settings and how far each file was watched are lost"
         warnings.warn(
             f"{error}; going on with the {len(frames)} pictures there, but {lost}", StoreWarning, stacklevel=1
@@ -59,7 +59,7 @@ def reopen(
 
 def _after_a_second_look(saved: Snapshot, horizon: float | None) -> Snapshot:
     """Only the system clock knows how long a memory lay closed. Before a long time deletes frames, read it again."""
-    position, taken, frames = saved.position, saved.position.taken, [*saved.pictured, *saved.archive.moments]
+    position, taken, frames = saved.position, saved.position.taken, [*saved.pictured, *saved.archived]
     deletes = horizon is not None and any(frame.time < position.now - horizon for frame in frames)
     if not (deletes and taken and taken.age > _LONG_CLOSED_SECONDS):
         return saved

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from svmem.frame import Frame
-from svmem.memory.archive import ArchiveState
+from svmem.memory.archive import ArchiveState, Moment
+from svmem.memory.events import EventLog
 from svmem.memory.settings import Settings
 from svmem.memory.transcript import Transcript
 from svmem.models.encoder.reuse import Encoding
@@ -24,6 +25,12 @@ class Snapshot:
     changes: int = 0
     archive: ArchiveState = field(default_factory=ArchiveState)
     transcript: Transcript = field(default_factory=Transcript)
+    log: EventLog = field(default_factory=EventLog)
+
+    @property
+    def archived(self) -> list[Moment]:
+        """All whose pictures lie on disk. An event's frame may also be among the moments."""
+        return [*self.archive.moments, *self.log.frames]
 
     @property
     def pictured(self) -> list[Frame]:

@@ -1,9 +1,10 @@
-"""Reading a folder's archive, or as much of it as is left. No picture is opened."""
+"""Reading a folder's archive and events, or as much of them as is left. No picture is opened."""
 
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,38 +14,52 @@ from svmem.errors import LostPicture, StoreError
 from svmem.limits import MAX_ARCHIVE
 from svmem.memory.archive import ArchivedPicture, ArchiveState, Moment
 from svmem.memory.archive.look import Look
+from svmem.memory.events import Event, EventLog
+from svmem.memory.events.lookout import Lookout
 from svmem.memory.store import database
-from svmem.memory.store.database import Catalogue, CatalogueEntry, Records
+from svmem.memory.store.database import Catalogue, CatalogueEntry, LogEntry, Records
 from svmem.memory.store.layout import ARCHIVE, DATABASE, digest_in, named_files, read_frame, some_are
 from svmem.models.matching.description import Description
 
 T = TypeVar("T")
 
 
-def read_archive(folder: Path, name: str | None) -> tuple[ArchiveState, list[str]]:
+def read_archive(folder: Path, name: str | None) -> tuple[ArchiveState, EventLog, list[str]]:
     """The one whose catalogue has that name, or else the latest, and what is wrong with it."""
     files, records, damage = named_files(folder, ARCHIVE), Records(None, {}, {}), []
     with suppress(sqlite3.DatabaseError):
         records = database.read(folder, name) if (folder / DATABASE).exists() else records
     if (catalogue := _parsed(Catalogue.model_validate_json, records.catalogue)) is None:
-        lost = "their spans and clock times are lost"
+        lost = "their spans and clock times, and the events, are lost"
         damage += [f"{folder / DATABASE} is missing or damaged; going on with the archive's pictures, but {lost}"]
         paths = list({time: path for path, time in files.items()}.values())[-MAX_ARCHIVE:]
         catalogue = Catalogue(moments=[CatalogueEntry(files[p], None, p, 0, ((files[p], files[p]),)) for p in paths])
 
     entries = [entry for entry in catalogue.moments if entry.path in files]
-    if missing := [entry.path for entry in catalogue.moments if entry.path not in files]:
+    paths = {entry.path: entry.time for some in (catalogue.moments, catalogue.log.events) for entry in some}
+    if missing := [path for path in paths if path not in files]:
         damage.append(f"{some_are(folder, missing)} missing; going on with the rest of the archive")
-    moments = [_moment(folder.absolute(), entry, records) for entry in entries]
-    costs = [entry.cost for entry in entries]
-    return ArchiveState(moments, costs, **catalogue.model_dump(exclude={"moments"})), damage
+    stored = cache(partial(_stored, folder.absolute(), records))
+    moments = [Moment(one.time, stored(one.path)[0], one.clock, stored(one.path)[1], one.spans) for one in entries]
+    state = ArchiveState(moments, [one.cost for one in entries], **catalogue.model_dump(exclude={"moments", "log"}))
+    return state, _log(catalogue.log, stored).without([paths[path] for path in missing]), damage
 
 
-def _moment(folder: Path, entry: CatalogueEntry, records: Records) -> Moment:
-    picture = ArchivedPicture(digest_in(entry.path), partial(_picture_bytes, folder, entry.path))
-    picture.description = _parsed(Description.from_bytes, records.descriptions.pop(entry.path, None))
-    look = _parsed(Look.from_bytes, records.looks.pop(entry.path, None)) or Look.unknown()
-    return Moment(entry.time, picture, entry.clock, look, entry.spans)
+def _stored(folder: Path, records: Records, path: str) -> tuple[ArchivedPicture, Look]:
+    picture = ArchivedPicture(digest_in(path), partial(_picture_bytes, folder, path))
+    picture.description = _parsed(Description.from_bytes, records.descriptions.pop(path, None))
+    return picture, _parsed(Look.from_bytes, records.looks.pop(path, None)) or Look.unknown()
+
+
+def _log(saved: LogEntry, stored: Callable[[str], tuple[ArchivedPicture, Look]]) -> EventLog:
+    events = []
+    for one in saved.events:
+        picture, look = stored(one.path)
+        frame = Moment(one.time, picture, one.clock, replace(look, visitor=one.place), ((one.time, one.time),))
+        events.append(Event(one.start, one.end, frame, one.ongoing))
+    log = EventLog(events, saved.watched, Lookout(), saved.best, saved.seconds, saved.steady_seconds)
+    lookout = _parsed(Lookout.from_bytes, saved.lookout)
+    return replace(log, lookout=lookout) if lookout and (events or not lookout.peak) else log.interrupted()
 
 
 def _parsed(parse: Callable[[bytes], T], data: bytes | None) -> T | None:

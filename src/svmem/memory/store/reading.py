@@ -10,6 +10,7 @@ from svmem.common.files import short_digest
 from svmem.errors import DamagedMemory, StoreError, StoreWarning
 from svmem.frame import Frame
 from svmem.memory.archive import ArchiveState
+from svmem.memory.events import EventLog
 from svmem.memory.snapshot import Snapshot
 from svmem.memory.store.archive_reading import read_archive
 from svmem.memory.store.contact_sheet import sheet_condition
@@ -56,14 +57,14 @@ def load(folder: Path) -> Loaded:
     raise StoreError(f"{folder} changes faster than it can be read")
 
 
-def salvage(folder: Path) -> tuple[list[Frame], ArchiveState, Transcript, Receipt]:
-    """The pictures, oldest first, the archive and the transcript, for when nothing says what they are."""
+def salvage(folder: Path) -> tuple[list[Frame], ArchiveState, EventLog, Transcript, Receipt]:
+    """The pictures, oldest first, the archive, the events and the transcript, for when nothing says what they are."""
     with _reading(folder):
         frames = {frame.time: frame for path in named_files(folder, FRAMES) if (frame := read_frame(folder, path))}
         receipt = Receipt(short_digest((folder / MANIFEST).read_bytes()))
         return (
             [frames[time] for time in sorted(frames)],
-            read_archive(folder, None)[0],
+            *read_archive(folder, None)[:2],
             salvage_transcript(folder),
             receipt,
         )
@@ -81,15 +82,17 @@ def _read(folder: Path, text: bytes) -> Loaded:
         damage.append(f"{some_are(folder, lost)} missing or damaged; going on with the other frames")
     if (sheet := sheet_condition(folder / CONTACT_SHEET)) == "damaged":
         damage.append(f"{folder / CONTACT_SHEET} is damaged; the next save draws it again")
-    archive, problems = read_archive(folder, manifest.archive) if manifest.archive else (ArchiveState(), [])
+    name = manifest.archive
+    archive, log, problems = read_archive(folder, name) if name else (ArchiveState(), EventLog(), [])
     transcript, more_problems = read_transcript(folder, manifest.transcript, manifest.heard)
     damage += problems + more_problems
 
-    paths = [*(entry.path for entry in manifest.entries if entry.path not in lost), *map(frame_path, archive.moments)]
+    snapshot = replace(manifest.snapshot(frames), archive=archive, transcript=transcript, log=log)
+    paths = [*(entry.path for entry in manifest.entries if entry.path not in lost), *map(frame_path, snapshot.archived)]
     intact = {path: stamp(folder / path) for path in (*paths, *filter(None, map(known_path, transcript.pages)))}
     drawn = tuple(entry.path for entry in manifest.frames)
     receipt = Receipt(short_digest(text), intact, drawn, changes=None if damage or sheet == "absent" else 0)
-    return Loaded(replace(manifest.snapshot(frames), archive=archive, transcript=transcript), receipt, damage)
+    return Loaded(snapshot, receipt, damage)
 
 
 def _manifest_or_spare(folder: Path, text: bytes) -> tuple[Manifest, list[str]]:

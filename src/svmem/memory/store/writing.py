@@ -109,17 +109,17 @@ def _check_replaceable(folder: Path, present: bytes, earlier: Receipt | None) ->
 
 
 def _commit(snapshot: Snapshot, folder: Path, present: bytes | None, known: Receipt, redraw: bool) -> Receipt:
-    frames = {frame_path(frame): frame for frame in (*snapshot.pictured, *snapshot.archive.moments)}
+    frames = {frame_path(frame): frame for frame in (*snapshot.pictured, *snapshot.archived)}
     drawn = tuple(map(frame_path, snapshot.frames))
     # A memory that its owner has opened to others stays so.
     mode = PRIVATE if present is None else (folder / MANIFEST).stat().st_mode & 0o666
-    for place, is_needed in ((ARCHIVE, snapshot.archive.moments), (TRANSCRIPT, snapshot.transcript.pages)):
+    for place, is_needed in ((ARCHIVE, snapshot.archived), (TRANSCRIPT, snapshot.transcript.pages)):
         if is_needed:
             (folder / place).mkdir((folder / FRAMES).stat().st_mode & 0o777, exist_ok=True)
     pages = dict(_page_files(snapshot, folder, known))
     files = chain(_frame_files(frames, folder, known), ((path, data) for path, data in pages.items() if data))
     with _new_files(files, folder, known, mode):
-        catalogue = database.add(folder, snapshot.archive, known.intact, mode) if snapshot.archive.moments else None
+        catalogue = database.add(folder, snapshot, known.intact, mode) if snapshot.archived else None
         text = Manifest.of(snapshot, catalogue, pages).to_json()
         condition = sheet_condition(sheet := folder / CONTACT_SHEET)
         if condition == "foreign" and redraw:

@@ -19,6 +19,7 @@ WORDS = 2 * SIDE * SIDE // 64
 _FIRM, _FAINT = 14, 4
 _FULL_CONTRAST, _LEAST_SCALE = 40, 0.4
 _BLANK_RANGE, _STRAYS = 12, 0.04
+_PATCH, _MARKS_OF_A_CLUSTER = 7, 6
 
 
 def marks_of(outline: Pixels) -> Marks:
@@ -45,11 +46,16 @@ def missing(marks: Marks, other: Marks) -> NDArray[np.float64]:
 
 def place_of_missing(marks: Marks, other: Marks) -> Box | None:
     """Around nearly all of those that the first claims and the other lacks."""
-    lacking = np.unpackbits((marks[0] & ~other[1]).view(np.uint8)).reshape(2, SIDE, SIDE).any(axis=0)
-    if not lacking.any():
-        return None
-    (top, left), (bottom, right) = np.quantile(np.argwhere(lacking), [_STRAYS, 1 - _STRAYS], axis=0, method="nearest")
-    return int(left) / SIDE, int(top) / SIDE, int(right + 1) / SIDE, int(bottom + 1) / SIDE
+    return _place_of(_unpacked(marks[0] & ~other[1]).any(axis=0))
+
+
+def differences(marks: Marks, other: Marks) -> float:
+    """How many either claims and the other lacks, where they lie close together. Noise is spread thin."""
+    return float(_clustered(marks, other).sum())
+
+
+def place_of_differences(marks: Marks, other: Marks) -> Box | None:
+    return _place_of(_clustered(marks, other).any(axis=0))
 
 
 def outvoted(marks: Marks, first: Marks, second: Marks, third: Marks) -> NDArray[np.float64]:
@@ -61,6 +67,26 @@ def is_blank(outline: Pixels, restless: Mask) -> bool:
     """Of one colour, but for a clock."""
     cells = outline.reshape(3, -1).compress(~_cells(restless).ravel(), axis=1)
     return bool(np.ptp(cells, axis=1).max() <= _BLANK_RANGE)
+
+
+def _clustered(marks: Marks, other: Marks) -> Mask:
+    """(2, SIDE, SIDE): the differences that lie in some square of four patches with enough of them."""
+    cells = _unpacked(marks[0] & ~other[1] | other[0] & ~marks[1])
+    padded = np.pad(cells.reshape(2, SIDE // _PATCH, _PATCH, SIDE // _PATCH, _PATCH).sum(axis=(0, 2, 4)), 1)
+    full = padded[1:, 1:] + padded[:-1, 1:] + padded[1:, :-1] + padded[:-1, :-1] >= _MARKS_OF_A_CLUSTER
+    patches = full[1:, 1:] | full[:-1, 1:] | full[1:, :-1] | full[:-1, :-1]
+    return cells & patches.repeat(_PATCH, axis=0).repeat(_PATCH, axis=1)
+
+
+def _place_of(cells: Mask) -> Box | None:
+    if not cells.any():
+        return None
+    (top, left), (bottom, right) = np.quantile(np.argwhere(cells), [_STRAYS, 1 - _STRAYS], axis=0, method="nearest")
+    return int(left) / SIDE, int(top) / SIDE, int(right + 1) / SIDE, int(bottom + 1) / SIDE
+
+
+def _unpacked(words: NDArray[np.uint64]) -> Mask:
+    return np.unpackbits(words.view(np.uint8)).reshape(2, SIDE, SIDE).view(np.bool_)
 
 
 def _count(words: NDArray[np.uint64]) -> NDArray[np.float64]:
