@@ -13,6 +13,7 @@ from svmem.errors import (
 )
 from svmem.frame import Frame
 from svmem.memory import Memory, Recorder
+from svmem.memory.events import Event
 from svmem.models.vlm import load_model
 from svmem.selectors import Observation, Selector
 from svmem.sound import Passage
@@ -20,6 +21,7 @@ from svmem.sources import Source
 
 __all__ = [
     "Answer",
+    "Event",
     "Frame",
     "Hit",
     "InputError",

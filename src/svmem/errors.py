@@ -36,8 +36,12 @@ class MissingExtra(ModelError):
     """A library that only some users need."""
 
 
+class TooLong(ModelError):
+    """A message that a model has no room for."""
+
+
 class NoAnswer(ModelError):
-    """A model that declined, or wrote nothing."""
+    """A model that declined, or wrote nothing of use."""
 
 
 class StoreError(SvmemError):
@@ -66,6 +70,10 @@ class VideoWarning(UserWarning):
 
 class SpeechWarning(UserWarning):
     """Part of what was said is not in the transcript."""
+
+
+class NotifyWarning(UserWarning):
+    """A notification was not sent, or not checked."""
 
 
 class DataWarning(UserWarning):

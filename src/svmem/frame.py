@@ -155,9 +155,9 @@ def thumbnail(picture: Picture) -> Pixels:
     return np.asarray(picture.render((THUMBNAIL_SIDE, THUMBNAIL_SIDE)))
 
 
-def encode_jpeg(image: Image.Image, comment: bytes = b"") -> bytes:
+def encode_jpeg(image: Image.Image, comment: bytes = b"", quality: int = 92) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=92, subsampling="4:4:4", comment=comment)
+    image.save(buffer, "JPEG", quality=quality, subsampling="4:4:4", comment=comment)
     return buffer.getvalue()
 
 

@@ -60,8 +60,9 @@ class Parrot(VideoLLM):
     def log_odds_of_yes(self, parts):
         return 5 if colour_of(parts[1]) in parts[-1] or "homework" in parts[-1] else -5
 
-    def reply(self, parts, max_tokens, on_text=None, stop=None):
+    def reply(self, parts, max_tokens, on_text=None, stop=None, framing=None):
         self.prompts.append(parts)
+        self.framing = framing
         return Reply(self.says)
 
     @property

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from svmem.asking import wording
 from svmem.asking.briefing import excerpt
@@ -10,11 +11,13 @@ from svmem.asking.evidence import Evidence
 from svmem.asking.prompt import build_prompt
 from svmem.asking.question import Question
 from svmem.asking.replies import NOT_FOUND, declines, figures_in, figures_of_times
+from svmem.asking.schema import Schema
 from svmem.asking.spoken import shown_during
 from svmem.common.timecode import format_moment
+from svmem.errors import InputError, NoAnswer
 from svmem.frame import Frame
 from svmem.memory.archive import Moment
-from svmem.models.vlm.base import OnText, VideoLLM
+from svmem.models.vlm.base import OnText, Part, Usage, VideoLLM
 from svmem.sound import Passage
 
 _LEAVE_TO_DECLINE = f'If {{}}, reply "{NOT_FOUND}" and say what is missing. Never guess a time.\n'
@@ -34,6 +37,9 @@ class Answer:
     """The passages that the model was sent or that the text quotes from, oldest first."""
     quote: Passage | None = None
     """The best of them, to check the model's words against."""
+    data: Any = None
+    """With a schema, the value of the text, or the pydantic class's instance."""
+    usage: Usage = field(default_factory=Usage)
 
     def __str__(self) -> str:
         return self.text + " [cut off]" * self.cut
@@ -46,8 +52,12 @@ def answer(
     on_text: OnText | None = None,
     stop: threading.Event | None = None,
 ) -> Answer:
-    if evidence.lack:
+    if question.schema:
+        given = _as_data(question, question.schema, evidence, model, stop)
+    elif evidence.lack:
         given = Answer(f"{NOT_FOUND}: {evidence.lack}.", [], found=False)
+    elif evidence.report and not (question.system and model.can_decline):
+        given = Answer(evidence.report, list(evidence.frames))
     elif not (model.can_decline or _is_supported(evidence, model)):
         given = _unsupported(question, evidence)
     elif wording.asks_when(question.text):
@@ -69,23 +79,51 @@ def reply_to(
     """The model's own words, unchecked."""
     frames = sorted(evidence.frames, key=lambda frame: frame.time)
     spoken = evidence.spoken
-    lack = "neither the frames nor the words give the answer" if spoken.passages else "they do not show the answer"
-    briefing = evidence.briefing and evidence.briefing + _LEAVE_TO_DECLINE.format(lack) * model.can_decline
-    parts = build_prompt(frames, with_briefing(briefing, question.text), question.max_images)
-    reply = model.reply(parts, question.max_tokens, on_text and _without_leading_space(on_text), stop)
+    parts = message_for(question, evidence, may_decline=model.can_decline and not question.schema)
+    reply = model.reply(parts, question.max_tokens, on_text and _without_leading_space(on_text), stop, question.framing)
     reply = reply.checked(model.name)
     found = not declines(reply.text, bool(spoken.passages))
     quote = spoken.quote if spoken.is_supportive or spoken.leads else None
-    return Answer(reply.text, frames, reply.cut, found, list(spoken.passages), quote)
+    return Answer(reply.text, frames, reply.cut, found, list(spoken.passages), quote, usage=reply.usage)
+
+
+def message_for(question: Question, evidence: Evidence, may_decline: bool) -> list[Part]:
+    has_speech = evidence.spoken.passages
+    lack = "neither the frames nor the words give the answer" if has_speech else "they do not show the answer"
+    briefing = evidence.briefing and evidence.briefing + _LEAVE_TO_DECLINE.format(lack) * (
+        may_decline and not evidence.report
+    )
+    if evidence.lack:
+        briefing = f"You have no frames of the video for this question: {evidence.lack}. Say so.\n"
+    asked = question.text + (question.schema.request if question.schema else "")
+    frames = sorted(evidence.frames, key=lambda frame: frame.time)
+    return build_prompt(frames, with_briefing(briefing, asked), question.max_images)
 
 
 def read_ahead(question: Question, frames: Sequence[Frame], model: VideoLLM, stop: threading.Event) -> None:
     """So that a question whose frames begin with these is answered sooner."""
-    model.read_ahead(build_prompt(frames, question.text, question.max_images), stop)
+    model.read_ahead(build_prompt(frames, question.text, question.max_images), stop, question.framing)
 
 
 def with_briefing(briefing: str, question: str) -> str:
     return f"{briefing}\n{question}" if briefing else question
+
+
+def _as_data(
+    question: Question, schema: Schema, evidence: Evidence, model: VideoLLM, stop: threading.Event | None
+) -> Answer:
+    """The model is asked even if nothing was found, as the schema may well have a place for "no"."""
+    if evidence.lack:
+        raise InputError(evidence.lack)
+    is_supported = model.can_decline or _is_supported(evidence, model)
+    given = reply_to(question, evidence, model, stop=stop)
+    try:
+        text, data = schema.checked(given.text, model.name)
+    except NoAnswer:
+        if given.cut:
+            raise InputError(f"the JSON did not end within {question.max_tokens} tokens; allow more") from None
+        raise
+    return replace(given, text=text, data=data, found=is_supported)
 
 
 def _is_supported(evidence: Evidence, model: VideoLLM) -> bool:
@@ -129,7 +167,8 @@ def _when(question: Question, evidence: Evidence, model: VideoLLM, stop: threadi
         return given
     if named <= written and (named or model.can_decline):
         return replace(given, text=f"{given.text} ({seen.text})", quote=None) if seen else given
-    return seen or Answer(f"{NOT_FOUND}: the frames do not tell when.", given.frames, found=False)
+    instead = seen or Answer(f"{NOT_FOUND}: the frames do not tell when.", given.frames, found=False)
+    return replace(instead, usage=given.usage)
 
 
 def _said(quote: Passage, evidence: Evidence) -> Answer:

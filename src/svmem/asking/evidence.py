@@ -17,8 +17,9 @@ from svmem.asking.scope import Scope
 from svmem.asking.sightings import sightings
 from svmem.asking.spoken import Spoken, shown_during
 from svmem.asking.support import Lead
-from svmem.asking.time_phrases import named_times
 from svmem.asking.timeline import ALWAYS, Timeline
+from svmem.asking.topic import Topic
+from svmem.asking.visits import Visits
 from svmem.common.progress import activity
 from svmem.errors import EmptyMemory
 from svmem.frame import Frame
@@ -50,6 +51,8 @@ class Evidence:
     lack: str | None = None
     """Why there is no frame to show."""
     spoken: Spoken = field(default_factory=Spoken)
+    report: str | None = None
+    """The answer, if the log of events has it."""
 
 
 def check_askable(question: Question, snapshot: Snapshot) -> None:
@@ -78,7 +81,8 @@ def gather_evidence(
         if all(fetched.values()):
             return replace(evidence, frames=[fetched.get(frame) or frame for frame in evidence.frames])
         left = [moment for moment in snapshot.archive.moments if fetched.get(moment, moment)]
-        snapshot = replace(snapshot, archive=replace(snapshot.archive, moments=left))
+        log = snapshot.log.without([frame.time for frame, found in fetched.items() if not found])
+        snapshot = replace(snapshot, archive=replace(snapshot.archive, moments=left), log=log)
 
 
 def evidence_for(
@@ -97,23 +101,21 @@ def choose_evidence(question: Question, snapshot: Snapshot, describe: Index) -> 
     """`describe` indexes moments and passages. It is called only if they are to be searched."""
     timeline = Timeline.of(snapshot)
     given = timeline.period(question.since, question.until)
-    has_a_past = snapshot.archive.moments or snapshot.transcript.pages
-    named, subject = named_times(question.text, timeline) if has_a_past else (ALWAYS, question.text)
-    subject = wording.with_people_named(subject) if wording.asks_when(subject) else subject
-    is_broad = wording.is_about_the_whole(subject) or not wording.subject_terms(subject)
-    if not (is_broad or timeline.anchors) and named.since > timeline.now:  # as in "Which train leaves at 14:05?"
-        named, subject = ALWAYS, question.text
-
-    scope = Scope(snapshot, timeline, given, named)
+    topic = Topic.of(question, timeline, has_a_past=bool(snapshot.archive.moments or snapshot.transcript.pages))
+    subject, is_about_now = topic.subject, topic.is_about_now
+    scope = Scope(snapshot, timeline, given, topic.period)
     most = question.max_frames or snapshot.settings.capacity
     most_hits = question.max_frames or question.most_hits or most
-    is_about_now = wording.is_about_now(subject) and named == ALWAYS
+    if topic.is_about_visits and not is_about_now:
+        period = given & topic.period
+        if visits := Visits.of(topic.own, snapshot.log, period, timeline, lambda frames: describe(frames, [])):
+            return _of_visits(topic, visits, timeline, most_hits)
     if scope.moments and is_about_now:
         frames, how_chosen = scope.newest_frames(min(most, _FRAMES_OF_NOW)), "The last of them shows the present."
     elif (
         scope.moments
-        and not (is_broad or _is_about_all_speech(subject, scope))
-        and (evidence := _searched(subject, scope, most, most_hits, describe))
+        and not (topic.is_broad or _is_about_all_speech(subject, scope))
+        and (evidence := _searched(topic, scope, most, most_hits, describe))
     ):
         return evidence
     else:
@@ -150,7 +152,17 @@ def _is_about_all_speech(subject: str, scope: Scope) -> bool:
     return bool(scope.passages) and wording.asks_what_was_said(subject) and _names_nothing_said(subject)
 
 
-def _searched(subject: str, scope: Scope, most: int, most_hits: int, describe: Index) -> Evidence | None:
+def _of_visits(topic: Topic, visits: Visits, timeline: Timeline, most: int) -> Evidence:
+    """What they were like is for a model to say, from the latest."""
+    is_settled = wording.asks_about_visits(topic.own) or not visits.frames
+    told = (
+        briefing("Each shows one of the latest visits.", timeline, False) + f"From the log of visits: {visits.report}\n"
+    )
+    return Evidence(visits.frames[-most:], told, report=visits.report if is_settled else None)
+
+
+def _searched(topic: Topic, scope: Scope, most: int, most_hits: int, describe: Index) -> Evidence | None:
+    subject = topic.subject
     describe(scope.moments, scope.passages)
     if not (moments := [moment for moment in scope.moments if moment.picture.description]):
         return None
@@ -175,7 +187,7 @@ def _searched(subject: str, scope: Scope, most: int, most_hits: int, describe: I
         [frames[time] for time in sorted(frames)],
         "".join([briefing("They match the question best.", scope.timeline, bool(spoken.passages)), *texts]),
         best,
-        Lead.of(subject, matches),
+        None if topic.is_established else Lead.of(subject, matches),
         sightings(subject, moments, matches.scores, scope.period, scope.timeline),
         spoken=spoken,
     )

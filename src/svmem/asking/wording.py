@@ -52,6 +52,22 @@ _SIGHTING = re.compile(
     r"\b(?:appear\w*|arriv\w+|came|comes?|discuss\w*|enter\w*|mention\w*|pass\w*|seen?|show\w*|talk\w*|visible|visit\w*)\b"
 )
 
+_ANYONE = r"(?:any|some)(?:one|body|thing)|(?:any )?(?:people|persons|visitors?|visits?|guests|callers|events|activity)"
+_THERE = (
+    r"(?: (?:by|in|here|there|round|around|past|up|over|at all|so far|yet|(?:to|at|by) (?:the|my|our)(?: \w+)? door))*"
+)
+_COMING = rf"(?:come|came|been|visit(?:ed)?|arrived?|pass(?:ed)?|(?:stop|drop)(?:ped)?|(?:show|turn)(?:ed)? up){_THERE}"
+_VISITS = re.compile(
+    rf"(?:and |so )?(?:(?:did|has|have) (?:{_ANYONE}) {_COMING}|(?:was|were) (?:there )?(?:{_ANYONE}){_THERE}"
+    rf"|(?:did|have) (?:we|i) (?:have|get|had) (?:{_ANYONE})|ha(?:s|ve) there been (?:{_ANYONE}){_THERE}"
+    rf"|any (?:visitors|visits|events|activity)|how (?:many times|often) (?:did|has) (?:{_ANYONE}) {_COMING}"
+    rf"|how many (?:(?:people|persons) (?:have )?{_COMING}|(?:visitors|visits|events|callers)(?: (?:(?:have )?{_COMING}"
+    rf"|were there|have there been|there were|(?:did|have) (?:we|i) (?:have|get|had)))?){_THERE}(?: in (?:all|total))?)"
+)
+_WHO_CAME = re.compile(
+    rf"(?:and |so )?who (?:has |have )?(?:{_COMING}|was(?: here| there| at (?:the|my|our)(?: \w+)? door))"
+)
+
 _SAYING = re.compile(
     r"(?i)\b(?:sa(?:y|ys|id|ying)|mention\w*|t(?:ell|ells|old)|sp(?:eak\w*|oke\w*)|talk\w*|discuss\w*|hear|heard|lecturer"
     r"|presenter|narrator)\b"
@@ -121,6 +137,32 @@ def is_about_now(question: str) -> bool:
     if _NOW.search(text):
         return True
     return is_in_the_present(question) and not (subject_terms(question) or _THE_VIDEO.search(text))
+
+
+def says_now(question: str) -> bool:
+    return bool(_NOW.search(folded(question)))
+
+
+def asks_about_visits(question: str) -> bool:
+    """Whether there were any, or how many. "Did anyone come up with a plan?" does not."""
+    return bool(_VISITS.fullmatch(_bare(question)))
+
+
+def asks_who_came(question: str) -> bool:
+    return bool(_WHO_CAME.fullmatch(_bare(question)))
+
+
+def asks_about_any_visit(question: str) -> bool:
+    """And not about people alone."""
+    return bool(re.search(r"\b(?:visits|events|activity|(?:any|some)thing)\b", folded(question)))
+
+
+def asks_whether(question: str) -> bool:
+    return not re.search(r"\b(?:how|who)\b", folded(question))
+
+
+def _bare(question: str) -> str:
+    return " ".join(re.findall(r"\w+", folded(question)))
 
 
 def is_about_the_latest(question: str) -> bool:

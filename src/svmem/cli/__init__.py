@@ -17,13 +17,14 @@ from svmem.cli.batch import batch
 from svmem.cli.demo import demo
 from svmem.cli.evaluate import evaluate
 from svmem.cli.fetch import fetch
+from svmem.cli.mcp import mcp
 from svmem.cli.output import note
 from svmem.cli.search import search
 from svmem.cli.serve import serve
 from svmem.cli.train import train
 from svmem.cli.watch import watch
 from svmem.common.progress import show_progress
-from svmem.errors import SpeechWarning, StoreWarning, SvmemError, VideoWarning
+from svmem.errors import NotifyWarning, SpeechWarning, StoreWarning, SvmemError, VideoWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(watch)
@@ -33,6 +34,7 @@ app.command()(batch)
 app.command("eval")(evaluate)
 app.command()(train)
 app.command()(serve)
+app.command()(mcp)
 app.command()(fetch)
 app.command()(demo)
 
@@ -59,7 +61,7 @@ def main() -> None:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    for kind in (VideoWarning, StoreWarning, SpeechWarning):
+    for kind in (VideoWarning, StoreWarning, SpeechWarning, NotifyWarning):
         warnings.simplefilter("always", kind)
     warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
     show_progress(Console(stderr=True))

@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from svmem.asking import Question
+from svmem.asking.replies import NOT_FOUND
 from svmem.asking.timeline import check_time
 from svmem.cli import options
-from svmem.cli.output import passage_rows, path_text, say_answer, say_json
+from svmem.cli.output import note, passage_rows, path_text, say_answer, say_json
+from svmem.common.text_files import read_json
 from svmem.common.timecode import parse_clock, parse_time
 from svmem.errors import InputError
 from svmem.memory import Memory, Settings, store
@@ -28,6 +30,8 @@ def ask(
     since: options.Since = None,
     until: options.Until = None,
     max_frames: Annotated[int | None, typer.Option(metavar="N", help="Show the model at most N frames.")] = None,
+    system: Annotated[str | None, typer.Option(metavar="TEXT", help="A system prompt.")] = None,
+    schema: Annotated[Path | None, typer.Option(metavar="FILE", help="Answer in JSON, by this JSON Schema.")] = None,
     start: options.Start = None,
     subtitles: options.SubtitleFile = None,
     no_subtitles: options.NoSubtitles = False,
@@ -49,7 +53,8 @@ def ask(
     as_json: options.AsJson = False,
 ) -> None:
     """Answer a question about a video or a saved memory."""
-    Question(question, max_frames=max_frames)
+    shape = read_json(schema.expanduser()) if schema else None
+    Question.of(question, system, None, shape, max_frames=max_frames)
     for bound in filter(None, (since, until)):
         check_time(bound)
     clock = None if start is None else parse_clock(start)
@@ -86,6 +91,8 @@ def ask(
         since=since,
         until=until,
         max_frames=max_frames,
+        system=system,
+        schema=shape,
         model=answerer,
         max_images=max_images,
         max_tokens=max_tokens,
@@ -99,6 +106,7 @@ def ask(
             {
                 "answer": answer.text,
                 "found": answer.found,
+                "data": answer.data,
                 "cut": answer.cut,
                 "frames": frames,
                 "transcript": passage_rows(answer.transcript),
@@ -106,6 +114,12 @@ def ask(
                 "model": answerer.name,
             }
         )
+    elif schema:
+        say_json(answer.data)
+        if not answer.found:
+            note(f"{NOT_FOUND}: nothing that was kept seems to show that, so the values may be made up")
+        if answer.cut:
+            note("A value was cut short; allow more with --max-tokens")
     else:
         say_answer(answer, memory)
 

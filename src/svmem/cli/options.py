@@ -84,6 +84,10 @@ Fade = Annotated[bool | None, typer.Option("--fade/--no-fade", help="Favour the 
 Horizon = Annotated[
     str | None, typer.Option("--horizon", metavar="TIME", help="Delete frames older than this, such as 2h; or none.")
 ]
+Notify = Annotated[
+    list[str] | None,
+    typer.Option("--notify", metavar="URL", help="Send each event to a webhook or an Apprise address, or env:NAME."),
+]
 RayAddress = Annotated[
     str | None,
     typer.Option("--ray", metavar="ADDRESS", help="Spread the work over this Ray cluster: HOST:PORT or auto."),

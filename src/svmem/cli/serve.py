@@ -43,6 +43,7 @@ def serve(
     trust_cert: options.TrustCert = None,
     fade: options.Fade = None,
     horizon: options.Horizon = None,
+    notify: options.Notify = None,
     speech: options.Speech = None,
     speech_model: options.SpeechModel = None,
     model: options.ModelName = None,
@@ -75,10 +76,15 @@ def serve(
         keyframes=keyframes,
         source_timeout=source_timeout,
         trust_cert=trust_cert,
+        notify=notify or None,
     )
     streams = configured_streams(sources or [], config, defaults)
     # Bad settings are found now, and not when a client first pushes a frame.
     example = Memory.open(None, defaults, resolve_device(device))
+    if defaults.notify:
+        from svmem.service.notifying.notifier import Notifier
+
+        Notifier("--notify", example.contents, defaults.notify, load_model)
     listener = Listener(host, port, tls_cert, tls_key)
     if example.settings.encoder:
         load_encoder(example.settings.encoder, example.device)
@@ -90,5 +96,7 @@ def serve(
         registry.start(streams)
         note(f"Serving on {listener.url}" + ("" if output else "; nothing is saved without -o DIR"))
         listener.serve(registry, interruption)
-    if answerer.close() or indexer.is_busy:  # all is saved, and a model's native threads would crash an ordinary exit
+    is_checking = any(stream.notifier and stream.notifier.is_busy for stream in registry)
+    # All is saved, and a model's native threads would crash an ordinary exit.
+    if answerer.close() or indexer.is_busy or is_checking:
         os._exit(0)

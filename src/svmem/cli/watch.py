@@ -4,6 +4,7 @@ import math
 import os
 import threading
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,7 @@ from svmem.frame import Frame
 from svmem.memory import Indexer, Memory, Settings, store
 from svmem.memory.recorder import DEFAULT_SAVE_SECONDS, FILE_SAVE_SECONDS, Recorder
 from svmem.models.hardware import resolve_device
+from svmem.models.vlm import load_model
 from svmem.sources import open_sources
 from svmem.sources.source import DEFAULT_TIMEOUT
 
@@ -49,6 +51,7 @@ def watch(
     trust_cert: options.TrustCert = None,
     fade: options.Fade = None,
     horizon: options.Horizon = None,
+    notify: options.Notify = None,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
     as_json: options.AsJson = False,
@@ -70,6 +73,7 @@ def watch(
         capacity=capacity, archive=archive, selector=selector, encoder=encoder, fps=fps, fade=fade, horizon=horizon
     )
     memory = Memory.open(output if resume else None, wanted, resolve_device(device))
+    notifier = _notifier(output.resolve().name if output else "svmem", memory, notify)
     opened = open_sources(
         sources, live=live, realtime=realtime, keyframes=keyframes, timeout=source_timeout, trust_cert=trust_cert
     )
@@ -77,7 +81,7 @@ def watch(
     are_files = all(source.length for source in opened) and not realtime
     return_freed_pictures(live=not are_files)
     every = FILE_SAVE_SECONDS if are_files else DEFAULT_SAVE_SECONDS
-    with deferred_interrupts() as interruption, Recorder(memory, output, overwrite, every):
+    with deferred_interrupts() as interruption, notifier, Recorder(memory, output, overwrite, every):
         with Indexer(lambda: [memory.contents] if output and opened[0].is_live else []) as indexer:
             memory.watch(
                 opened,
@@ -100,6 +104,15 @@ def watch(
         raise typer.Exit(interruption.exit_code)
 
 
+def _notifier(name: str, memory: Memory, addresses: list[str] | None) -> AbstractContextManager[object]:
+    if not addresses:
+        return nullcontext()
+    from svmem.service.config import StreamConfig
+    from svmem.service.notifying.notifier import Notifier
+
+    return Notifier(name, memory.contents, StreamConfig.of(notify=addresses).notify, load_model)
+
+
 def _make_searchable(memory: Memory, stop: threading.Event) -> None:
     try:
         memory.index(stop)
@@ -112,11 +125,18 @@ def _print_result(memory: Memory, folder: Path | None, as_json: bool) -> None:
         frames = [_described(frame, folder) for frame in memory.frames]
         archive = [_described(moment, folder) | {"span": moment.span} for moment in memory.archive]
         counts = {"seen": memory.seen, "dropped": memory.health.dropped, "speech_skipped": memory.health.speech_skipped}
-        say_json(counts | {"frames": frames, "archive": archive, "transcript": passage_rows(memory.transcript)})
+        events = [
+            _described(event.frame, folder) | {"start": event.start, "end": event.end, "clock": event.clock}
+            for event in memory.events
+        ]
+        said = passage_rows(memory.transcript)
+        say_json(counts | {"frames": frames, "archive": archive, "transcript": said, "events": events})
         return
     say(f"Kept {len(memory.frames)} of {memory.seen:,} frames: {listed_times(memory.frames)}")
     if memory.settings.archive:
         say(f"Archived {counted(len(memory.archive), 'distinct moment')}")
+    if memory.events and memory.contents.log.is_of_a_steady_view:
+        say(f"Logged {counted(len(memory.events), 'event')}")
     if memory.transcript:
         say(f"Heard {counted(len(memory.transcript), 'passage')}")
     if skipped := round(memory.health.speech_skipped):

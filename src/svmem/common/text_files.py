@@ -1,5 +1,6 @@
 """Reading the text files that users write."""
 
+import json
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,14 @@ def read_text(path: Path, most_bytes: int = MAX_DATA_FILE_BYTES, any_language: b
         return data.decode(found["encoding"] or "undefined").removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(f"{path} is not text that can be read; save it as plain text in UTF-8") from None
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -71,6 +71,13 @@ def format_time(seconds: float, decimals: int = 1) -> str:
     return clock + f".{fraction:0{decimals}d}".rstrip("0") if fraction else clock
 
 
+def format_duration(seconds: float) -> str:
+    """Roughly, as `40 s`, `12 min`, `3 h` or `5 days`."""
+    units = ((86400, "days"), (3600, "h"), (60, "min"))
+    length, unit = next((unit for unit in units if seconds >= 2 * unit[0]), (1, "s"))
+    return f"{seconds / length:.0f} {unit}"
+
+
 def format_clock(clock: float) -> str:
     """In this machine's time zone, which is the one that its user asks in."""
     return datetime.fromtimestamp(clock).strftime("%H:%M:%S on %a %d %b")

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from PIL import Image
 
@@ -29,6 +29,7 @@ from svmem.memory.settings import DEFAULT_ARCHIVE, DEFAULT_CAPACITY, Settings
 from svmem.models.encoder import Encoder, load_encoder
 from svmem.models.encoder.pixel_encoder import PixelEncoder
 from svmem.models.vlm import DEFAULT_MAX_TOKENS, VideoLLM, load_model
+from svmem.models.vlm.base import OnText
 from svmem.selectors.base import checked_capacity
 from svmem.selectors.catalog import SelectorLike
 from svmem.sound import Passage
@@ -39,6 +40,9 @@ from svmem.sources.soundtrack import given_subtitles
 
 if TYPE_CHECKING:
     from svmem.asking import Answer, Hit
+    from svmem.asking.conversation import HistoryLike
+    from svmem.asking.schema import SchemaLike
+    from svmem.asking.streaming import AnswerStream
     from svmem.asking.timeline import When
 
 DEFAULT_HITS = 5
@@ -215,21 +219,64 @@ class Memory:
         since: "When | None" = None,
         until: "When | None" = None,
         max_frames: int | None = None,
+        system: str | None = None,
+        history: "HistoryLike | None" = None,
+        schema: "SchemaLike | None" = None,
         model: str | VideoLLM | None = None,
         base_url: str | None = None,
         max_images: int | None = None,
         max_tokens: int = DEFAULT_MAX_TOKENS,
+        on_text: OnText | None = None,
+        stop: threading.Event | None = None,
     ) -> "Answer":
-        """Answer from the frames and the passages that the question needs."""
+        """Answer from the frames and the passages that the question needs. `on_text` gets it piece by piece."""
         from svmem.asking import Question, answer, check_askable, evidence_for
 
-        asked = Question(question, max_images, max_tokens, since, until, max_frames)
+        bounds = {"since": since, "until": until, "max_frames": max_frames, "max_images": max_images}
+        asked = Question.of(question, system, history, schema, max_tokens=max_tokens, **bounds)
         check_askable(asked, snapshot := self.contents.snapshot())
         if not isinstance(model, VideoLLM):
             model = load_model(model, base_url=base_url, device=self.device)
-        evidence = evidence_for(model, asked, self.contents, snapshot)
+        evidence = evidence_for(model, asked, self.contents, snapshot, stop)
         with activity(f"Answering from {len(evidence.frames)} frames"):
-            return answer(asked, evidence, model)
+            return answer(asked, evidence, model, on_text, stop)
+
+    def ask_stream(self, question: str, **options: Any) -> "AnswerStream":
+        """Like `ask`, but it returns at once, and gives the answer's pieces to a `for` or an `async for`."""
+        from svmem.asking.streaming import AnswerStream
+
+        return AnswerStream(lambda on_text, stop: self.ask(question, on_text=on_text, stop=stop, **options))
+
+    async def ask_async(self, question: str, **options: Any) -> "Answer":
+        """Like `ask`, on a thread of its own. Cancelling it stops the model."""
+        import asyncio  # it would slow every start
+
+        stop = threading.Event()
+        try:
+            return await asyncio.to_thread(self.ask, question, stop=stop, **options)
+        finally:
+            stop.set()
+
+    def messages(
+        self,
+        question: str,
+        format: str = "openai",
+        *,
+        since: "When | None" = None,
+        until: "When | None" = None,
+        max_frames: int | None = None,
+        history: "HistoryLike | None" = None,
+        max_images: int | None = None,
+    ) -> list[dict[str, Any]]:
+        """What `ask` would send to a model on a server, for an "openai" or "anthropic" client of your own."""
+        from svmem.asking import Question, check_askable, gather_evidence
+        from svmem.asking.messages import check_format, messages_for
+
+        check_format(format)
+        bounds = {"since": since, "until": until, "max_frames": max_frames, "max_images": max_images}
+        asked = Question.of(question, None, history, None, **bounds)
+        check_askable(asked, snapshot := self.contents.snapshot())
+        return messages_for(asked, gather_evidence(asked, self.contents, snapshot), format)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, redraw: bool = True) -> None:
         """Write a folder that `load` can go on from. Another memory there is replaced only on request."""

@@ -15,11 +15,12 @@ from starlette.requests import ClientDisconnect
 from svmem.errors import SvmemError
 from svmem.server.api_page import render_api_page
 from svmem.server.bodies import BodyLimits
+from svmem.server.event_routes import event_routes
 from svmem.server.guard import COOKIE, Guard, session_of
 from svmem.server.metrics import create_metrics
-from svmem.server.openai_routes import openai_routes
 from svmem.server.refusal import Refusal
 from svmem.server.stream_routes import stream_routes
+from svmem.server.v1.routes import openai_routes
 from svmem.service.registry import Registry
 
 _PAGE = Path(__file__).with_name("page")
@@ -33,6 +34,7 @@ def create_app(registry: Registry, token: str | None, is_stopping: Callable[[], 
     for kind in (Exception, SvmemError, OSError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, lambda _, error: Refusal.of(error).response())
     app.include_router(stream_routes(registry, is_stopping))
+    app.include_router(event_routes(registry, is_stopping))
     app.include_router(openai_routes(registry))
     app.mount("/page", StaticFiles(directory=_PAGE))
     metrics = create_metrics(registry)

@@ -8,13 +8,15 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from svmem.common.unicode import well_formed
-from svmem.errors import EmptyMemory, FolderInUse, InputError, ModelError, SelectorError, SvmemError, described
+from svmem.errors import EmptyMemory, FolderInUse, InputError, ModelError, SelectorError, SvmemError, TooLong, described
+from svmem.models.vlm.chat_server import Rejection
 from svmem.service.errors import Abandoned, Conflict, NoSuchStream, QueueFull, TooLarge
 
 _STATUSES: dict[type[Exception], int] = {
     InputError: 400,
     ClientDisconnect: 400,
     Abandoned: 400,
+    TooLong: 400,
     NoSuchStream: 404,
     Conflict: 409,
     FolderInUse: 409,
@@ -24,17 +26,20 @@ _STATUSES: dict[type[Exception], int] = {
     SelectorError: 500,
     ModelError: 502,
 }
+_FAULTS_OF_THE_QUESTION = (400, 413, 422)
 
 
 class Refusal(SvmemError):
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, parameter: str | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.parameter = status, parameter
 
     @classmethod
     def of(cls, error: Exception) -> "Refusal":
         if isinstance(error, Refusal):
             return error
+        if isinstance(error, Rejection) and error.status in _FAULTS_OF_THE_QUESTION:
+            return cls(400, str(error))
         if isinstance(error, HTTPException):
             return cls(error.status_code, error.detail)
         if isinstance(error, RequestValidationError):
@@ -43,8 +48,11 @@ class Refusal(SvmemError):
         return cls(next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500), described(error))
 
     def response(self) -> Response:
-        headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}.get(self.status)
-        return Response(self.to_json(), self.status, headers, "application/json")
+        # A busy model server has been tried again already, and OpenAI's clients would do so too.
+        headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 502: {"X-Should-Retry": "false"}}
+        return Response(self.to_json(), self.status, headers.get(self.status), "application/json")
 
     def to_json(self) -> str:
-        return json.dumps({"error": {"message": well_formed(str(self)), "code": self.status}})
+        kind = "invalid_request_error" if self.status < 500 else "server_error"
+        error = {"message": well_formed(str(self)), "type": kind, "param": self.parameter, "code": self.status}
+        return json.dumps({"error": error})

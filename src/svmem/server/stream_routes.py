@@ -1,9 +1,8 @@
 """`/streams`: the memories, their frames, pushing, searching, asking, deleting and events."""
 
-import asyncio
 import base64
-from collections.abc import AsyncIterator, Callable
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -11,20 +10,19 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from svmem.asking import Question
-from svmem.asking.search import said_in
-from svmem.asking.timeline import Timeline
+from svmem.asking.browsing import transcript_of
 from svmem.common.unicode import well_formed
 from svmem.frame import Frame, encode_jpeg
 from svmem.limits import MAX_ANSWER_TOKENS, MAX_SECONDS
 from svmem.memory.memory import DEFAULT_HITS
 from svmem.models.vlm import DEFAULT_MAX_TOKENS
 from svmem.server.asking import answer_for
+from svmem.server.following import followed
 from svmem.server.refusal import Refusal
 from svmem.service.registry import Registry
 from svmem.service.stream import Stream
 from svmem.service.uploads import decode_upload
 
-_POLL_SECONDS, _KEEP_ALIVE_POLLS = 0.2, 75
 _THUMBNAIL_SIDE = 320
 _JPEG_BODY = {"requestBody": {"required": True, "content": {"image/jpeg": {"schema": {"format": "binary"}}}}}
 
@@ -59,6 +57,7 @@ class StreamView(BaseModel):
     dropped: int
     listening: bool
     passages: int
+    events: int
     speech_skipped: float
     frames: list[FrameView]
     newest: FrameView | None
@@ -70,6 +69,9 @@ class QuestionBody(BaseModel, extra="forbid"):
     since: float | str | None = None
     until: float | str | None = None
     max_frames: int | None = None
+    system: str | None = None
+    history: Annotated[list[dict[str, str]], Field(fail_fast=True)] | None = None
+    shape: Annotated[dict[str, Any] | None, Field(alias="schema")] = None
     thumbnails: bool = False
 
 
@@ -77,6 +79,7 @@ class AnswerView(BaseModel):
     answer: str
     found: bool
     cut: bool
+    data: Any
     frames: list[FrameView]
     transcript: list[PassageView]
     quote: PassageView | None
@@ -152,7 +155,7 @@ def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRou
                 HitView(
                     time=hit.time,
                     clock=hit.clock,
-                    url=_url(name, hit.frame),
+                    url=frame_url(name, hit.frame),
                     text=hit.text,
                     score=hit.score,
                     spoken=bool(hit.passage),
@@ -164,23 +167,22 @@ def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRou
     @router.get("/{name}/transcript")
     def show_transcript(name: str, since: str | None = None, until: str | None = None) -> list[PassageView]:
         """What was said, oldest first."""
-        snapshot = registry.get(name).memory.contents.snapshot()
-        passages = said_in(snapshot.transcript.passages, Timeline.of(snapshot).period(since, until))
-        return list(map(PassageView.model_validate, passages))
+        return list(map(PassageView.model_validate, transcript_of(registry.get(name).memory, since, until)))
 
     @router.post("/{name}/ask")
     async def ask(name: str, body: QuestionBody, request: Request) -> AnswerView:
         """Answer from the memory as it is now. `thumbnails` puts small pictures of its frames in the reply."""
-        stream, options = registry.get(name), body.model_dump(exclude={"question", "thumbnails"})
-        pending = registry.answerer.submit(stream, Question(body.question, **options))
+        stream, options = registry.get(name), body.model_dump(exclude={"question", "shape", "thumbnails"})
+        question = await run_in_threadpool(Question.of, body.question, schema=body.shape, **options)
+        pending = registry.answerer.submit(stream, question)
         answer = await answer_for(request, registry.answerer, pending)
 
         def shown(frame: Frame) -> FrameView:
-            url = _url(name, frame) if stream.memory.contents.frame_at(frame.time) else None
+            url = frame_url(name, frame) if stream.memory.contents.frame_at(frame.time) else None
             return FrameView(time=frame.time, clock=frame.clock, url=_thumbnail_url(frame) if body.thumbnails else url)
 
         frames = await run_in_threadpool(lambda: list(map(shown, answer.frames)))
-        said = {"transcript": answer.transcript, "quote": answer.quote}
+        said = {"data": answer.data, "transcript": answer.transcript, "quote": answer.quote}
         return AnswerView.model_validate(
             {"answer": answer.text, "found": answer.found, "cut": answer.cut, "frames": frames} | said
         )
@@ -188,20 +190,15 @@ def stream_routes(registry: Registry, is_stopping: Callable[[], bool]) -> APIRou
     @router.get("/{name}/events", response_class=StreamingResponse)
     def follow_stream(name: str) -> StreamingResponse:
         """Server-sent events: the stream's state whenever it changes, until it is deleted."""
-        return StreamingResponse(_events(registry.get(name), is_stopping), media_type="text/event-stream")
+        stream, sent = registry.get(name), None
+
+        def news() -> str:
+            nonlocal sent
+            return f"data: {sent.model_dump_json()}\n\n" if sent != (sent := _view(stream)) else ""
+
+        return followed(stream, is_stopping, news)
 
     return router
-
-
-async def _events(stream: Stream, is_stopping: Callable[[], bool]) -> AsyncIterator[str]:
-    sent, idle = None, 0
-    while not (stream.closed.is_set() or is_stopping()):
-        if (view := _view(stream)) != sent:
-            sent, idle = view, 0
-            yield f"data: {view.model_dump_json()}\n\n"
-        elif (idle := idle + 1) % _KEEP_ALIVE_POLLS == 0:
-            yield ":\n\n"
-        await asyncio.sleep(_POLL_SECONDS)
 
 
 def _view(stream: Stream) -> StreamView:
@@ -221,13 +218,16 @@ def _view(stream: Stream) -> StreamView:
         dropped=memory.health.dropped,
         listening=memory.health.is_listening,
         passages=memory.contents.transcript.length,
+        events=len(memory.contents.log.events),
         speech_skipped=round(memory.health.speech_skipped, 1),
-        frames=[FrameView(time=kept.time, clock=kept.clock, url=_url(stream.name, kept)) for kept in memory.frames],
+        frames=[
+            FrameView(time=kept.time, clock=kept.clock, url=frame_url(stream.name, kept)) for kept in memory.frames
+        ],
         newest=FrameView(time=newest.time, clock=newest.clock, url=f"{base}/newest.jpg") if newest else None,
     )
 
 
-def _url(name: str, frame: Frame) -> str:
+def frame_url(name: str, frame: Frame) -> str:
     return f"/streams/{name}/frames/{frame.time}.jpg"
 
 

@@ -37,7 +37,7 @@ class Answerer:
     def __init__(self, load: Callable[[], VideoLLM], max_images: int | None = None) -> None:
         """The model loads with the first question."""
         self.outcomes: Counter[str] = Counter(answered=0, failed=0, refused=0, withdrawn=0)
-        self._load, self._max_images = cache(load), max_images
+        self._load, self._loading, self._max_images = cache(load), threading.Lock(), max_images
         self._waiting: deque[Pending] = deque()
         self._running: Pending | None = None
         self._expected: FollowUp | None = None
@@ -52,6 +52,10 @@ class Answerer:
     @property
     def is_busy(self) -> bool:
         return bool(self._running or self._waiting)
+
+    def model(self) -> VideoLLM:
+        with self._loading:
+            return self._load()
 
     def submit(self, stream: Stream, question: Question, on_text: OnText | None = None) -> Pending:
         check_askable(question, snapshot := stream.memory.contents.snapshot())
@@ -107,11 +111,11 @@ class Answerer:
             self._answer(self._running)
         elif expected:
             with suppress(Exception):  # the question itself would meet the fault again, and report it
-                expected.read_ahead(self._load(), self._no_time_to_spare)
+                expected.read_ahead(self.model(), self._no_time_to_spare)
 
     def _answer(self, pending: Pending) -> None:
         try:
-            model, question, contents = self._load(), pending.question, pending.stream.memory.contents
+            model, question, contents = self.model(), pending.question, pending.stream.memory.contents
             evidence = evidence_for(model, question, contents, pending.snapshot, pending.withdrawn)
             given = answer(question, evidence, model, pending.on_text, pending.withdrawn)
         except Exception as error:  # noqa: BLE001 (raised again for the one who asked)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from svmem.common.text_files import read_toml
 from svmem.errors import InputError, first_problem
 from svmem.memory import Settings
+from svmem.service.notifying.rules import Rules
 from svmem.sources.address import Address, parse_address
 from svmem.sources.logins import with_login, with_shared_login
 from svmem.sources.source import DEFAULT_TIMEOUT, checked_timeout
@@ -32,6 +33,7 @@ class StreamConfig(Settings, frozen=True, extra="forbid", hide_input_in_errors=T
     live: bool = False
     keyframes: bool = False
     source_timeout: float = DEFAULT_TIMEOUT
+    notify: Rules = Field(default_factory=list)
 
     @field_validator("source_timeout")
     @classmethod

@@ -21,7 +21,7 @@ class Registry:
     def __init__(self, folder: Path | None, defaults: StreamConfig, device: str, answerer: Answerer) -> None:
         self.answerer = answerer
         self._folder, self._defaults, self._device = folder, defaults, device
-        self._as_saved = StreamConfig(**defaults.given("fps"))
+        self._as_saved = StreamConfig(**defaults.given("fps", "notify"))
         """The defaults are for new memories: a horizon among them would cut saved ones that nobody named."""
         self._configured: Mapping[str, StreamConfig] = {}
         self._streams: dict[str, Stream] = {}
@@ -104,7 +104,7 @@ class Registry:
             raise Conflict(f"{name} differs from another stream's name only in case")
         folder = self._folder and self._folder / name
         try:
-            self._streams[name] = Stream.start(name, config, address, folder, self._device)
+            self._streams[name] = Stream.start(name, config, address, folder, self._device, self.answerer.model)
         except survives as error:
             if isinstance(error, FolderInUse) or not (folder and store.is_memory(folder)):
                 raise

@@ -2,20 +2,25 @@
 
 import threading
 import warnings
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from svmem.common.instant import Instant
-from svmem.errors import InputError, SelectorError, SvmemError, VideoWarning, described
+from svmem.errors import InputError, NotifyWarning, SelectorError, SvmemError, VideoWarning, described
 from svmem.frame import Frame, Picture
 from svmem.memory import Memory, Recorder, Settings, store
 from svmem.memory.hearing import LEAVING_SECONDS
+from svmem.models.vlm import VideoLLM
 from svmem.service.config import StreamConfig
 from svmem.service.errors import Conflict, NoSuchStream
 from svmem.sources import Sampling, Source
 from svmem.sources.address import Address
 from svmem.sources.soundtrack import given_subtitles
+
+if TYPE_CHECKING:
+    from svmem.service.notifying.notifier import Notifier
 
 _QUIET_AFTER_SECONDS = 15
 
@@ -34,11 +39,18 @@ class Stream:
         self._pushing = threading.Lock()
         self._watcher: threading.Thread | None = None
         self._recorder: Recorder | None = None
+        self.notifier: Notifier | None = None
         self._resources = ExitStack()
 
     @classmethod
     def start(
-        cls, name: str, config: StreamConfig, address: Address | None, folder: Path | None, device: str
+        cls,
+        name: str,
+        config: StreamConfig,
+        address: Address | None,
+        folder: Path | None,
+        device: str,
+        model: Callable[[], VideoLLM],
     ) -> "Stream":
         memory = Memory.open(folder, config, device)
         stream = cls(name, memory, folder, memory.settings.changed_by(config, "fps").fps)
@@ -48,7 +60,15 @@ class Stream:
             given_subtitles(config.subtitles)
             stream.address = address
             stream._watcher = threading.Thread(target=stream._watch, args=(source, config), name=name, daemon=True)
-        stream._recorder = stream._resources.enter_context(Recorder(memory, folder))
+        with ExitStack() as resources:  # the folder is saved before the last notifications are waited for
+            if config.notify and (memory.settings.archive or address or "archive" in config.given()):
+                from svmem.service.notifying.notifier import Notifier
+
+                stream.notifier = resources.enter_context(Notifier(name, memory.contents, config.notify, model))
+            elif config.notify:
+                warnings.warn(f"{name} has no archive, and so no events to notify of", NotifyWarning, stacklevel=1)
+            stream._recorder = resources.enter_context(Recorder(memory, folder))
+            stream._resources = resources.pop_all()
         if stream._watcher:
             stream._watcher.start()
         return stream
@@ -69,7 +89,8 @@ class Stream:
     @property
     def problem(self) -> str | None:
         health, of_saving = self.memory.health, self._recorder.problem if self._recorder else None
-        return self._failure or health.problem or of_saving or health.speech_problem
+        of_notifying = self.notifier.problem if self.notifier else None
+        return self._failure or health.problem or of_saving or health.speech_problem or of_notifying
 
     @property
     def state(self) -> Condition:
@@ -105,6 +126,8 @@ class Stream:
 
     def delete(self) -> None:
         self._stop()
+        if self.notifier:
+            self.notifier.drop()
         if self._recorder:
             self._recorder.erase()
         elif self._folder:

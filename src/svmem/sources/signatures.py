@@ -28,6 +28,11 @@ def forced_format(head: bytes) -> str | None:
     return "mjpeg" if is_multipart(head) else None
 
 
+def names_other_files(head: bytes) -> bool:
+    """As the lists do that FFmpeg follows: HLS, DASH and its own."""
+    return is_playlist(head) or head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"ffconcat", b"<"))
+
+
 def is_playlist(head: bytes) -> bool:
     return head.removeprefix(b"\xef\xbb\xbf").startswith(b"#EXTM3U")
 

@@ -1,7 +1,7 @@
 """Putting questions to a VideoLLM that sees the selector's frames and nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 
 from svmem.asking import Evidence, Question, reply_to
@@ -93,5 +93,5 @@ class Grader:
             given = reply_to(asked, Evidence(scenario.pictures(times)), self._model)
             return given.text, given.cut
 
-        key = [self._version, scenario.frames_key(times), asdict(asked)]
+        key = [self._version, scenario.frames_key(times), asked.text, asked.max_images, asked.max_tokens]
         return Reply(*scenario.clips[0].cache.remember_json("answers", key, ask))

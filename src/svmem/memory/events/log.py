@@ -1,5 +1,6 @@
 """The latest events, and the times in which one would have been noticed."""
 
+import bisect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -56,6 +57,12 @@ class EventLog:
         """Of any other, the log tells little."""
         return bool(self.watched) and self.steady_seconds >= _MOSTLY * self.seconds
 
+    def during(self, since: float, until: float) -> list[Event]:
+        return [event for event in self.events if event.end >= since and event.start <= until]
+
+    def begun_after(self, time: float) -> Sequence[Event]:
+        return self.events[bisect.bisect_right(self.events, time, key=lambda event: event.start) :]
+
     def then(self, observation: Observation, clock: float | None, keep: Callable[[], ArchivedPicture]) -> Self:
         """`keep` is called if the frame's picture is wanted."""
         before, lookout = self.lookout, self.lookout.then(observation)
@@ -63,7 +70,7 @@ class EventLog:
         current = self.events[-1] if before.peak else None
         if not (current or lookout.peak):
             return log
-        frame = current and current.frame
+        frame = current.frame if current else None
         if frame is None or lookout.excess > _PLAINLY_BETTER * self.best:
             look = replace(Look.of(observation), visitor=place_of_differences(observation.marks, lookout.view))
             frame = Moment(observation.time, keep(), clock, look, ((observation.time, observation.time),))
@@ -101,5 +108,5 @@ class EventLog:
             goes_on = spans and (self.lookout.is_watching or time - spans[-1][1] <= _PAUSE_SECONDS)
             spans = [*spans[:-1], (spans[-1][0], time)] if goes_on else [*spans, (time, time)][-MOST_WATCHED_SPANS:]
         is_steady = lookout.is_watching and not (lookout.peak and time - lookout.came_at > _SECONDS_OF_A_VISIT)
-        seconds = {"seconds": self.seconds + elapsed, "steady_seconds": self.steady_seconds + elapsed * is_steady}
-        return replace(self, lookout=lookout, watched=spans, **seconds)
+        seconds, steady_seconds = self.seconds + elapsed, self.steady_seconds + elapsed * is_steady
+        return replace(self, lookout=lookout, watched=spans, seconds=seconds, steady_seconds=steady_seconds)

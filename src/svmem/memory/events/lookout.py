@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
@@ -110,7 +110,8 @@ class Lookout:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         arrays = safetensors.numpy.load(data)
-        return cls(**{name: one.reshape(2, WORDS) if one.ndim else one.item() for name, one in arrays.items()})
+        values: dict[str, Any] = {key: one.reshape(2, WORDS) if one.ndim else one.item() for key, one in arrays.items()}
+        return cls(**values)
 
 
 def _joined(one: Marks, other: Marks) -> Marks:

@@ -36,13 +36,13 @@ def read_archive(folder: Path, name: str | None) -> tuple[ArchiveState, EventLog
         catalogue = Catalogue(moments=[CatalogueEntry(files[p], None, p, 0, ((files[p], files[p]),)) for p in paths])
 
     entries = [entry for entry in catalogue.moments if entry.path in files]
-    paths = {entry.path: entry.time for some in (catalogue.moments, catalogue.log.events) for entry in some}
-    if missing := [path for path in paths if path not in files]:
+    times = {entry.path: entry.time for some in (catalogue.moments, catalogue.log.events) for entry in some}
+    if missing := [path for path in times if path not in files]:
         damage.append(f"{some_are(folder, missing)} missing; going on with the rest of the archive")
     stored = cache(partial(_stored, folder.absolute(), records))
     moments = [Moment(one.time, stored(one.path)[0], one.clock, stored(one.path)[1], one.spans) for one in entries]
     state = ArchiveState(moments, [one.cost for one in entries], **catalogue.model_dump(exclude={"moments", "log"}))
-    return state, _log(catalogue.log, stored).without([paths[path] for path in missing]), damage
+    return state, _log(catalogue.log, stored).without([times[path] for path in missing]), damage
 
 
 def _stored(folder: Path, records: Records, path: str) -> tuple[ArchivedPicture, Look]:

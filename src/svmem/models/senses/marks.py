@@ -46,7 +46,7 @@ def missing(marks: Marks, other: Marks) -> NDArray[np.float64]:
 
 def place_of_missing(marks: Marks, other: Marks) -> Box | None:
     """Around nearly all of those that the first claims and the other lacks."""
-    return _place_of(_unpacked(marks[0] & ~other[1]).any(axis=0))
+    return _place_of(_unpacked(marks[0] & ~other[1]))
 
 
 def differences(marks: Marks, other: Marks) -> float:
@@ -55,7 +55,7 @@ def differences(marks: Marks, other: Marks) -> float:
 
 
 def place_of_differences(marks: Marks, other: Marks) -> Box | None:
-    return _place_of(_clustered(marks, other).any(axis=0))
+    return _place_of(_clustered(marks, other))
 
 
 def outvoted(marks: Marks, first: Marks, second: Marks, third: Marks) -> NDArray[np.float64]:
@@ -81,7 +81,8 @@ def _clustered(marks: Marks, other: Marks) -> Mask:
 def _place_of(cells: Mask) -> Box | None:
     if not cells.any():
         return None
-    (top, left), (bottom, right) = np.quantile(np.argwhere(cells), [_STRAYS, 1 - _STRAYS], axis=0, method="nearest")
+    places = np.argwhere(cells[0] | cells[1])
+    (top, left), (bottom, right) = np.quantile(places, [_STRAYS, 1 - _STRAYS], axis=0, method="nearest")
     return int(left) / SIDE, int(top) / SIDE, int(right + 1) / SIDE, int(bottom + 1) / SIDE
 
 

@@ -2,8 +2,9 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
 
 from PIL import Image
 
@@ -16,15 +17,44 @@ OnText = Callable[[str], object]
 """Gets a reply piece by piece, as the model writes it."""
 
 
+class Turn(NamedTuple):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class Framing(NamedTuple):
+    """What surrounds a message: what came before it, and the JSON Schema of the reply."""
+
+    system: str = ""
+    history: Sequence[Turn] = ()
+    schema: Mapping[str, Any] | None = None
+
+    @property
+    def turns(self) -> list[tuple[str, str]]:
+        """The roles and texts before the message."""
+        return [*[("system", self.system)] * bool(self.system), *self.history]
+
+
+BARE = Framing()
+
+
+class Usage(NamedTuple):
+    """In tokens. Both are 0 if no model wrote the answer, or its server did not say."""
+
+    read: int = 0
+    written: int = 0
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str
     cut: bool = False
+    usage: Usage = field(default=Usage(), compare=False)
 
     def checked(self, model: str) -> "Reply":
         if not self.text.strip():
             raise NoAnswer(f"{model} gave an empty reply; reword the question")
-        return Reply(self.text.strip(), self.cut)
+        return replace(self, text=self.text.strip())
 
 
 class VideoLLM(ABC):
@@ -36,7 +66,12 @@ class VideoLLM(ABC):
 
     @abstractmethod
     def reply(
-        self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None, stop: threading.Event | None = None
+        self,
+        parts: Sequence[Part],
+        max_tokens: int,
+        on_text: OnText | None = None,
+        stop: threading.Event | None = None,
+        framing: Framing = BARE,
     ) -> Reply:
         """The greedy reply to one user message. Once `stop` is set, it gives up as soon as it can."""
 
@@ -47,7 +82,7 @@ class VideoLLM(ABC):
     def warm_up(self) -> None:  # noqa: B027 (most have no use for it)
         """Load what the first reply would otherwise wait for."""
 
-    def read_ahead(self, parts: Sequence[Part], stop: threading.Event) -> None:  # noqa: B027 (likewise)
+    def read_ahead(self, parts: Sequence[Part], stop: threading.Event, framing: Framing = BARE) -> None:  # noqa: B027
         """Use spare time on a message that the next is likely to begin like."""
 
 

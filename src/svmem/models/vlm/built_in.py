@@ -25,10 +25,10 @@ from svmem.models.graphs.runtime import (
 )
 from svmem.models.graphs.smolvlm import build_language_model, build_vision
 from svmem.models.hub import loading, model_file, model_version
-from svmem.models.vlm.base import Part
+from svmem.models.vlm.base import BARE, Framing, Part
 from svmem.models.vlm.chat_format import ChatFormat, VisualTokens
 from svmem.models.vlm.context import Context
-from svmem.models.vlm.local import LocalModel
+from svmem.models.vlm.local import Chooser, LocalModel
 from svmem.models.weights import StoredWeights
 
 # Part of the keys of compiled graphs and cached scores. Raise it whenever they would come out differently.
@@ -45,15 +45,21 @@ class SmolChat(ChatFormat):
         self._tokenizer = Tokenizer.from_file(str(model_file(name, "tokenizer.json")))
         super().__init__(token.content for token in self._tokenizer.get_added_tokens_decoder().values())
 
-    def render(self, parts: Sequence[object]) -> str:
+    def render(self, parts: Sequence[object], framing: Framing = BARE) -> str:
+        before = "".join(
+            f"{role.capitalize()}: {self.as_text(text)}<end_of_utterance>\n" for role, text in framing.turns
+        )
         message = "".join(self.as_text(part) if isinstance(part, str) else self.image_token for part in parts)
-        return f"<|im_start|>User:{' ' * isinstance(parts[0], str)}{message}<end_of_utterance>\nAssistant:"
+        return f"<|im_start|>{before}User:{' ' * isinstance(parts[0], str)}{message}<end_of_utterance>\nAssistant:"
 
     def tokenize(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
 
     def decode(self, tokens: Sequence[int]) -> str:
         return self._tokenizer.decode(tokens)
+
+    def tokenizer_json(self) -> str:
+        return self._tokenizer.to_str()
 
     def frame(self, length: int) -> list[int]:
         border = "<fake_token_around_image>"
@@ -70,6 +76,7 @@ class BuiltInModel(LocalModel):
         for settings in _SETTINGS:
             model_file(name, f"{settings}.json")
         super().__init__(name, SmolChat(name), self._config["text_config"]["max_position_embeddings"])
+        (self._end,) = self.chat.tokenize("<end_of_utterance>")
         self._weights, self._in_floats = StoredWeights(name), in_floats or not graphs.suit_integers()
         self._precision, floats = (IN_FLOAT32, FLOAT32_RUNTIME) if in_float32 else ({}, native_runtime())
         self.runtime = f"{floats if self._in_floats else INTEGER_RUNTIME}, graphs {_VERSION}"
@@ -85,9 +92,9 @@ class BuiltInModel(LocalModel):
             embeddings = self._vision(pixels[None])[0][0]
         return {"input_ids": np.array(self.chat.frame(len(embeddings))), "embeddings": embeddings}
 
-    def read_ahead(self, parts: Sequence[Part], stop: threading.Event) -> None:
+    def read_ahead(self, parts: Sequence[Part], stop: threading.Event, framing: Framing = BARE) -> None:
         with self._lock:
-            ids, frames, _ = self._prompt(parts, 1, stop)
+            ids, frames, _ = self._prompt(parts, 1, stop, framing)
             if ids:
                 self._of_replies.read(self._embedded(ids, frames), stop)
 
@@ -111,11 +118,16 @@ class BuiltInModel(LocalModel):
         return np.split(logits.astype(np.float32), np.cumsum(counts)[:-1])
 
     def _generate(
-        self, ids: list[int], frames: Sequence[VisualTokens], tail: list[int], stop: threading.Event | None
+        self,
+        ids: list[int],
+        frames: Sequence[VisualTokens],
+        tail: list[int],
+        choose: Chooser,
+        stop: threading.Event | None,
     ) -> Iterator[int]:
-        context, ends = self._of_replies, self.chat.tokenize("<end_of_utterance>")
+        context = self._of_replies
         context.read(self._embedded(ids + tail, frames), stop)
-        while (token := int(context.logits.argmax())) not in ends:
+        while (token := choose(context.logits)) != self._end:
             yield token
             context.add(self._embedded([token]))
 

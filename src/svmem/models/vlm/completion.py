@@ -56,6 +56,7 @@ class Completion:
         self.finish_reason: str | None = None
         self.refusal = ""
         self.prompt_tokens: int | None = None
+        self.completion_tokens: int | None = None
         self._content = ""
         self._has_thought = False
 
@@ -64,7 +65,7 @@ class Completion:
         chunk = _Chunk.model_validate(event)
         self.is_from_ollama |= chunk.system_fingerprint == "fp_ollama"
         if chunk.usage:
-            self.prompt_tokens = chunk.usage.prompt_tokens
+            self.prompt_tokens, self.completion_tokens = chunk.usage.prompt_tokens, chunk.usage.completion_tokens
             self._has_thought |= chunk.usage.counts_thinking
         for choice in (chunk.choices or [])[:1]:
             self.has_choice = True

@@ -8,6 +8,7 @@ from PIL import Image
 from transformers.utils import is_torchvision_available
 
 from svmem.models.hub import pretrained
+from svmem.models.vlm.base import BARE, Framing
 from svmem.models.vlm.chat_format import ChatFormat
 
 
@@ -30,13 +31,13 @@ class FrameProcessor(ChatFormat):
         if hasattr(images, "crop_to_patches"):
             self._image_options["crop_to_patches"] = False
 
-    def render(self, parts: Sequence[object]) -> str:
-        content = [
-            {"type": "text", "text": self.as_text(part)} if isinstance(part, str) else {"type": "image"}
-            for part in parts
-        ]
+    def render(self, parts: Sequence[object], framing: Framing = BARE) -> str:
+        def content(part: object) -> dict[str, str]:
+            return {"type": "text", "text": self.as_text(part)} if isinstance(part, str) else {"type": "image"}
+
+        turns = [*((role, [text]) for role, text in framing.turns), ("user", parts)]
         return self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": content}],
+            [{"role": role, "content": list(map(content, said))} for role, said in turns],
             chat_template=self._processor.chat_template,
             add_generation_prompt=True,
             tokenize=False,
@@ -47,6 +48,9 @@ class FrameProcessor(ChatFormat):
 
     def decode(self, tokens: Sequence[int]) -> str:
         return self.tokenizer.decode(tokens, skip_special_tokens=True)
+
+    def tokenizer_json(self) -> str:
+        return self.tokenizer.backend_tokenizer.to_str()
 
     def __call__(self, text: str, images: Sequence[Image.Image]) -> Any:
         if self._square:

@@ -1,6 +1,6 @@
 """A model on an OpenAI-compatible server."""
 
-import base64
+import re
 import threading
 from collections.abc import Sequence
 from contextlib import closing
@@ -9,18 +9,19 @@ from typing import Any
 from pydantic import ValidationError
 
 from svmem.errors import ModelError, NoAnswer
-from svmem.frame import encode_jpeg
-from svmem.models.vlm.base import OnText, Part, Reply, VideoLLM, check_wanted
+from svmem.models.vlm.base import BARE, Framing, OnText, Part, Reply, Usage, VideoLLM, check_wanted
 from svmem.models.vlm.chat_server import DONE, ChatServer, Rejection
 from svmem.models.vlm.completion import Completion
 from svmem.models.vlm.dialect import Dialect
+from svmem.models.vlm.wire import as_messages
 
 # With room to think, the server's budget no longer bounds the answer. No ordinary text has tokens this long.
 _MOST_CHARACTERS_PER_TOKEN = 8
+_ABOUT_THE_SCHEMA = r"(?i)response.?(format|schema)|json.?schema|structured output|grammar"
 _OUT_OF_TOKENS = ("length", "max_tokens", "model_length")
 _FILTERED = ("content_filter", "refusal", "safety", "prohibited_content", "recitation")
 
-Content = list[dict[str, Any]]
+Messages = list[dict[str, Any]]
 
 
 class RemoteModel(VideoLLM):
@@ -32,30 +33,45 @@ class RemoteModel(VideoLLM):
         self.name = name or self._only_model()
 
     def reply(
-        self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None, stop: threading.Event | None = None
+        self,
+        parts: Sequence[Part],
+        max_tokens: int,
+        on_text: OnText | None = None,
+        stop: threading.Event | None = None,
+        framing: Framing = BARE,
     ) -> Reply:
-        content = [_as_content(part) for part in parts]
+        messages, shaping = as_messages(parts, framing), {}
+        if framing.schema is not None:
+            shape = {"name": "answer", "schema": framing.schema}
+            shaping["response_format"] = {"type": "json_schema", "json_schema": shape}
         listener = _Listener(on_text, self._server.secret)
         while True:
             try:
-                if reply := self._try(content, max_tokens, listener, stop):
+                if reply := self._try(messages, shaping, max_tokens, listener, stop):
                     listener.finish(reply.text)
                     return reply
             except Rejection as rejection:
-                if listener.has_heard or not self._dialect.learn(rejection.reason):
+                if shaping and not listener.has_heard and re.search(_ABOUT_THE_SCHEMA, rejection.reason):
+                    shaping = {}  # the message asks for it too, and the reply is checked
+                elif listener.has_heard or not self._dialect.learn(rejection.reason):
                     raise
 
     def _try(
-        self, content: Content, max_tokens: int, listener: "_Listener", stop: threading.Event | None
+        self,
+        messages: Messages,
+        shaping: dict[str, Any],
+        max_tokens: int,
+        listener: "_Listener",
+        stop: threading.Event | None,
     ) -> Reply | None:
         """None if it turns out that the question must be put differently, and none of the answer has been passed on."""
         check_wanted(stop)
         dialect, checks_first = self._dialect, self._is_on_ollama and listener.is_there
         if checks_first:
-            self._check_nothing_dropped(content)
+            self._check_nothing_dropped(messages)
         longest = _MOST_CHARACTERS_PER_TOKEN * max_tokens if dialect.thinking_tokens else None
         completion = Completion()
-        with closing(self._server.complete(self._request(content) | dialect.options(max_tokens))) as events:
+        with closing(self._server.complete(self._request(messages) | shaping | dialect.options(max_tokens))) as events:
             for event in events:
                 check_wanted(stop)
                 self._add(completion, event)
@@ -80,11 +96,11 @@ class RemoteModel(VideoLLM):
             spent = max_tokens + (dialect.thinking_tokens or 0)
             raise NoAnswer(f"{self.name} spent all its {spent:,} tokens on thinking; allow more with --max-tokens")
         if self._is_on_ollama and not checks_first:
-            self._check_nothing_dropped(content, completion.prompt_tokens)
-        return Reply(text, is_cut)
+            self._check_nothing_dropped(messages, completion.prompt_tokens)
+        return Reply(text, is_cut, Usage(completion.prompt_tokens or 0, completion.completion_tokens or 0))
 
-    def _request(self, content: Content) -> dict[str, Any]:
-        return {"model": self.name, "messages": [{"role": "user", "content": content}]}
+    def _request(self, messages: Messages) -> dict[str, Any]:
+        return {"model": self.name, "messages": messages}
 
     def _add(self, completion: Completion, event: dict[str, Any]) -> None:
         if event is DONE:
@@ -108,18 +124,22 @@ class RemoteModel(VideoLLM):
             raise self._server.error("broke off its answer")
         return reason in _OUT_OF_TOKENS
 
-    def _check_nothing_dropped(self, content: Content, tokens: int | None = None) -> None:
+    def _check_nothing_dropped(self, messages: Messages, tokens: int | None = None) -> None:
         """Ollama cuts the start of a long message without a word.
 
         It then counts no more tokens in the whole message than in one without the first frame.
         """
-        if len(content) > 3 and self._count_tokens(content[2:]) >= (tokens or self._count_tokens(content)) > 0:
+        *before, message = messages
+        if len(message["content"]) <= 3:
+            return
+        shorter = [*before, message | {"content": message["content"][2:]}]
+        if self._count_tokens(shorter) >= (tokens or self._count_tokens(messages)) > 0:
             advice = "start Ollama with a larger OLLAMA_CONTEXT_LENGTH, or use --max-images"
             raise self._server.error(f"dropped frames to fit its context; {advice}")
 
-    def _count_tokens(self, content: Content) -> int:
+    def _count_tokens(self, messages: Messages) -> int:
         completion = Completion()
-        for event in self._server.complete(self._request(content) | {"max_tokens": 1, "temperature": 0}):
+        for event in self._server.complete(self._request(messages) | {"max_tokens": 1, "temperature": 0}):
             self._add(completion, event)
         return completion.prompt_tokens or 0
 
@@ -155,10 +175,3 @@ class _Listener:
         ):
             self._on_text(new)
             self._sent = text
-
-
-def _as_content(part: Part) -> dict[str, Any]:
-    if isinstance(part, str):
-        return {"type": "text", "text": part}
-    data = base64.b64encode(encode_jpeg(part)).decode()
-    return {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}}

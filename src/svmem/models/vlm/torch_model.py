@@ -15,9 +15,9 @@ from PIL import Image
 from svmem.errors import ModelError
 from svmem.models.hardware import torch_precision
 from svmem.models.hub import pretrained
-from svmem.models.vlm.base import OnText, Part, Reply, check_wanted
+from svmem.models.vlm.base import BARE, Framing, OnText, Part, Reply, Usage, check_wanted
 from svmem.models.vlm.chat_format import VisualTokens
-from svmem.models.vlm.local import LocalModel
+from svmem.models.vlm.local import Chooser, LocalModel
 from svmem.models.vlm.processor import FrameProcessor
 
 _TAKING_VISUAL_TOKENS = ("smolvlm", "idefics3", "internvl", "qwen3_vl", "qwen3_vl_moe")
@@ -42,6 +42,7 @@ class TorchModel(LocalModel):
         self.runtime = f"torch {torch.__version__} {device.partition(':')[0]} {self.precision}"
         ends = self.network.generation_config.eos_token_id
         self._ends = {self.chat.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        self._end = self.chat.tokenizer.eos_token_id
         self._read: tuple[list[int], Sequence[VisualTokens], Any] | None = None
 
     @torch.inference_mode()
@@ -68,36 +69,47 @@ class TorchModel(LocalModel):
             return rows
 
     def reply(
-        self, parts: Sequence[Part], max_tokens: int, on_text: OnText | None = None, stop: threading.Event | None = None
+        self,
+        parts: Sequence[Part],
+        max_tokens: int,
+        on_text: OnText | None = None,
+        stop: threading.Event | None = None,
+        framing: Framing = BARE,
     ) -> Reply:
         if self.takes_visual_tokens:
-            return super().reply(parts, max_tokens, on_text, stop)
+            return super().reply(parts, max_tokens, on_text, stop, framing)
         check_wanted(stop)
-        reply = self.plain_reply(parts, max_tokens)
+        reply = self.plain_reply(parts, max_tokens, framing)
         if on_text:
             on_text(reply.text)
         return reply
 
     @torch.inference_mode()
-    def plain_reply(self, parts: Sequence[Part], max_tokens: int) -> Reply:
+    def plain_reply(self, parts: Sequence[Part], max_tokens: int, framing: Framing = BARE) -> Reply:
         """Through transformers' own `generate`, which suits any image-text model."""
         images = [part for part in parts if not isinstance(part, str)]
         with self._lock:
-            inputs = self.chat(self.chat.render(parts), images).to(self.device, self.precision)
+            inputs = self.chat(self.chat.render(parts, framing), images).to(self.device, self.precision)
             length = inputs["input_ids"].shape[1]
             self.check_length(length + max_tokens, len(images))
             self._read = None
             greedily = {"do_sample": False, "use_cache": True, "max_new_tokens": max_tokens + 1}
             tokens = self.network.generate(**inputs, **greedily)[0, length:]
             is_cut = len(tokens) > max_tokens and int(tokens[-1]) not in self._ends
-            return Reply(self.chat.decode(tokens[:max_tokens].tolist()), is_cut)
+            written = tokens[:max_tokens].tolist()
+            return Reply(self.chat.decode(written), is_cut, Usage(length, len(written)))
 
     @torch.inference_mode()
     def _generate(
-        self, ids: list[int], frames: Sequence[VisualTokens], tail: list[int], stop: threading.Event | None
+        self,
+        ids: list[int],
+        frames: Sequence[VisualTokens],
+        tail: list[int],
+        choose: Chooser,
+        stop: threading.Event | None,
     ) -> Iterator[int]:
         cache = self._after(ids, frames)
-        while (token := int(self._pass(tail, cache).logits[0, -1].argmax())) not in self._ends:
+        while (token := choose(self._pass(tail, cache).logits[0, -1].float().cpu().numpy())) not in self._ends:
             yield token
             tail = [token]
 

@@ -1,0 +1,1 @@
+"""The memories as tools for an assistant, by the Model Context Protocol."""

@@ -1,0 +1,1 @@
+"""Telling someone of an event, by a stream's rules."""
