@@ -6,7 +6,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src/svmem"
-ORDER = "errors limits common frame sound sources models selectors memory asking service lab server mcp cli __init__ __main__"
+ORDER = """
+errors limits common frame sound sources models selectors memory asking service lab server mcp cli __init__ __main__
+"""
 SHORT_CUTS = {("memory/memory.py", "asking")}  # Memory.ask
 TREES = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
 

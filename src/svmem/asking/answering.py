@@ -7,6 +7,7 @@ from typing import Any
 
 from svmem.asking import wording
 from svmem.asking.briefing import excerpt
+from svmem.asking.conversation import recap
 from svmem.asking.evidence import Evidence
 from svmem.asking.prompt import build_prompt
 from svmem.asking.question import Question
@@ -79,6 +80,7 @@ def reply_to(
     """The model's own words, unchecked."""
     frames = sorted(evidence.frames, key=lambda frame: frame.time)
     spoken = evidence.spoken
+    question = _as_put_to(question, model)
     parts = message_for(question, evidence, may_decline=model.can_decline and not question.schema)
     reply = model.reply(parts, question.max_tokens, on_text and _without_leading_space(on_text), stop, question.framing)
     reply = reply.checked(model.name)
@@ -95,13 +97,14 @@ def message_for(question: Question, evidence: Evidence, may_decline: bool) -> li
     )
     if evidence.lack:
         briefing = f"You have no frames of the video for this question: {evidence.lack}. Say so.\n"
-    asked = question.text + (question.schema.request if question.schema else "")
+    asked = question.recap + question.text + (question.schema.request if question.schema else "")
     frames = sorted(evidence.frames, key=lambda frame: frame.time)
     return build_prompt(frames, with_briefing(briefing, asked), question.max_images)
 
 
 def read_ahead(question: Question, frames: Sequence[Frame], model: VideoLLM, stop: threading.Event) -> None:
     """So that a question whose frames begin with these is answered sooner."""
+    question = _as_put_to(question, model)
     model.read_ahead(build_prompt(frames, question.text, question.max_images), stop, question.framing)
 
 
@@ -109,14 +112,21 @@ def with_briefing(briefing: str, question: str) -> str:
     return f"{briefing}\n{question}" if briefing else question
 
 
+def _as_put_to(question: Question, model: VideoLLM) -> Question:
+    """A small model answers better with the last turns in the message, and its frames are then not read again."""
+    if model.can_decline or not question.history:
+        return question
+    return replace(question, history=(), recap=recap(question.history))
+
+
 def _as_data(
     question: Question, schema: Schema, evidence: Evidence, model: VideoLLM, stop: threading.Event | None
 ) -> Answer:
-    """The model is asked even if nothing was found, as the schema may well have a place for "no"."""
+    """Where nothing was found, a model that cannot decline is left only what the schema will not have empty."""
     if evidence.lack:
         raise InputError(evidence.lack)
     is_supported = model.can_decline or _is_supported(evidence, model)
-    given = reply_to(question, evidence, model, stop=stop)
+    given = reply_to(replace(question, schema=schema if is_supported else schema.emptied()), evidence, model, stop=stop)
     try:
         text, data = schema.checked(given.text, model.name)
     except NoAnswer:

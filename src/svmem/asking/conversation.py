@@ -23,6 +23,7 @@ _A_SUBJECT = re.compile(
 _SOMETHING_NAMED = re.compile(r"\b(?:the|an?|any\w*|some\w*) (?!same\b|else\b)\w|\bwhat time is it\b")
 _ENGLISH = re.compile(r"\b(?:wh(?:at|o|en|ere|ich|y)|how|the|is|are|did|does|describe|summari[sz]e)\b")
 _WORDS_OF_A_FRAGMENT, _EXCHANGES_FOLLOWED, _CHARACTERS_OF_AN_ANSWER = 6, 4, 120
+_TURNS_RECALLED, _CHARACTERS_RECALLED = 4, 400
 
 
 class Antecedent(NamedTuple):
@@ -46,6 +47,11 @@ def turns_of(history: HistoryLike) -> tuple[Turn, ...]:
             break
         exchanges[:0] = asked, answered
     return tuple(exchanges)
+
+
+def recap(history: Sequence[Turn]) -> str:
+    labels = {"user": "Earlier question", "assistant": "Answer"}
+    return "".join(f"{labels[role]}: {text[:_CHARACTERS_RECALLED]}\n" for role, text in history[-_TURNS_RECALLED:])
 
 
 def antecedent(question: str, history: Sequence[Turn]) -> Antecedent | None:

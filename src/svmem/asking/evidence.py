@@ -33,7 +33,7 @@ from svmem.sound import Passage
 
 Index = Callable[[Sequence[Moment], Sequence[Passage]], None]
 
-_FRAMES_OF_NOW = 4
+_FRAMES_OF_NOW, _FRAMES_OF_ONE_SUBJECT = 4, 2
 _OF_A_PERIOD = "They show what was in view at the time that is asked about, even if they were taken before it."
 
 
@@ -177,6 +177,12 @@ def _searched(topic: Topic, scope: Scope, most: int, most_hits: int, describe: I
     spoken = Spoken.of(subject, scope.passages, moments, matches.scores) if scope.passages else Spoken()
     room = min(most - bool(newest), most_hits)
     picked = best_and_varied(moments, scores, room)
+    if topic.established and most_hits < most:  # a small model would take another visitor for "him"
+        picked = (
+            (-matches.scores - Matches.of(topic.established, moments).scores)
+            .argsort()[:_FRAMES_OF_ONE_SUBJECT]
+            .tolist()
+        )
     during = [moments.index(shown_during(passage, moments)) for passage in spoken.best_among(room)]
     picked = list(dict.fromkeys([*during, *picked]))[:room]
     best = [moments[place] for place in sorted(picked, key=lambda place: -matches.scores[place])]
@@ -187,7 +193,7 @@ def _searched(topic: Topic, scope: Scope, most: int, most_hits: int, describe: I
         [frames[time] for time in sorted(frames)],
         "".join([briefing("They match the question best.", scope.timeline, bool(spoken.passages)), *texts]),
         best,
-        None if topic.is_established else Lead.of(subject, matches),
+        None if topic.established else Lead.of(subject, matches),
         sightings(subject, moments, matches.scores, scope.period, scope.timeline),
         spoken=spoken,
     )

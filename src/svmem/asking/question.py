@@ -29,6 +29,8 @@ class Question:
     system: str = ""
     history: Sequence[Turn] = ()
     schema: Schema | None = None
+    recap: str = ""
+    """The history as part of the message, in place of turns."""
 
     @classmethod
     def of(

@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
@@ -14,6 +16,7 @@ from svmem.limits import MAX_SCHEMA_CHARACTERS
 SchemaLike = Mapping[str, Any] | type[BaseModel]
 
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
+_EMPTY: tuple[Any, ...] = (None, False, 0, "", [], {})
 _SHAPING = {"type", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
 
 
@@ -52,20 +55,34 @@ class Schema:
         """Also for a model that is held to it, which would otherwise not know what is coming."""
         return f"\nReply with JSON alone, by this schema: {json.dumps(self.document, ensure_ascii=False)}"
 
+    def emptied(self) -> "Schema":
+        """One that has null, false, 0, "" or [] wherever this one allows it: the shape of finding nothing."""
+
+        def narrowed(part: Any) -> Any:
+            if not isinstance(part, dict):
+                return part
+            checker = self._checker.evolve(schema=part)
+            for empty in () if "properties" in part else _EMPTY:
+                with suppress(Exception):  # a reference that leads nowhere is reported with the reply
+                    if checker.is_valid(empty):
+                        return {"const": empty}
+            groups = part.keys() & {"properties", "$defs", "definitions"}
+            return part | {group: {name: narrowed(one) for name, one in part[group].items()} for group in groups}
+
+        return Schema(narrowed(self.document))
+
     def checked(self, reply: str, model: str) -> tuple[str, Any]:
         """The JSON in the reply, and its value or the class's instance."""
-        from jsonschema import Draft202012Validator, exceptions, validators
-        from referencing import Registry
+        from jsonschema import exceptions
         from referencing.exceptions import Unresolvable
 
         text = fenced[1] if (fenced := _FENCED.fullmatch(reply)) else reply
-        checker = validators.validator_for(self.document, Draft202012Validator)(self.document, registry=Registry())
         try:
             data = json.loads(text)
             json.dumps(data, allow_nan=False)
             if self.model:
                 return text, self.model.model_validate_json(text)
-            if not (misfit := exceptions.best_match(checker.iter_errors(data))):
+            if not (misfit := exceptions.best_match(self._checker.iter_errors(data))):
                 return text, data
             problem = f"at {misfit.json_path}, {misfit.message}"
         except Unresolvable as error:
@@ -75,3 +92,10 @@ class Schema:
         except (ValueError, RecursionError):
             problem = f"it is not JSON, but begins {reply[:80]!r}"
         raise NoAnswer(f"the reply of {model} does not fit the schema: {problem[:300]}")
+
+    @cached_property
+    def _checker(self) -> Any:
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
+        return validators.validator_for(self.document, Draft202012Validator)(self.document, registry=Registry())

@@ -11,7 +11,7 @@ from svmem.frame import Frame
 from svmem.models.vlm.base import VideoLLM
 
 # From `python -m benchmarks.support`, on the training split.
-WEIGHTS = {"bias": -2.03, "picture": 24.37, "unwritten": -2.04, "is_shown": 0.51, "is_answerable": 0.62}
+WEIGHTS = {"bias": -1.45, "picture": 25.58, "unwritten": -2.3, "is_shown": 0.77, "is_answerable": 0.6}
 
 
 @dataclass(frozen=True)

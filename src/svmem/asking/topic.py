@@ -19,8 +19,8 @@ class Topic:
     is_about_visits: bool = False
     own: str = ""
     """The words of a follow-up alone."""
-    is_established: bool = False
-    """Whether an earlier answer found the subject."""
+    established: str = ""
+    """The subject of an earlier question, if its answer found that."""
 
     @classmethod
     def of(cls, question: Question, timeline: Timeline, has_a_past: bool) -> Self:
@@ -30,9 +30,12 @@ class Topic:
         followed, *since = (cls._alone(text, timeline, has_a_past) for text in earlier.questions)
         if earlier.answer and followed.is_broad:  # "Who came in?" names nobody, but its answer does
             followed = replace(followed, subject=earlier.answer, is_broad=not wording.subject_terms(earlier.answer))
-        followed = replace(followed, is_established=bool(earlier.answer))
+        followed = replace(followed, established=followed.subject if earlier.answer and not followed.is_broad else "")
         for later in since:
-            followed = replace(followed._followed_by(later), subject=followed._lasting_subject(later))
+            subject = followed._lasting_subject(later)
+            followed = replace(
+                followed._followed_by(later), subject=subject, established=followed.established and subject
+            )
         return followed._followed_by(topic)
 
     @classmethod
@@ -51,11 +54,11 @@ class Topic:
         period = later.period if later.period != ALWAYS or says_now else self.period
         is_about_now = says_now or (self.is_about_now and period == ALWAYS)
         if conversation.only_moves_the_time(later.own):
-            return replace(self, period=period, is_about_now=is_about_now, is_established=False)
+            return replace(self, period=period, is_about_now=is_about_now, established="")
         if conversation.turns_elsewhere(later.own) or later.is_about_visits:
             return replace(later, period=period, is_about_now=is_about_now)
-        is_established = self.is_established and later.period == ALWAYS
-        moved = replace(self, period=period, is_about_now=is_about_now, own=later.own, is_established=is_established)
+        established = self.subject if self.established and later.period == ALWAYS else ""
+        moved = replace(self, period=period, is_about_now=is_about_now, own=later.own, established=established)
         return replace(moved, subject=f"{self.subject} {later.subject}", is_broad=self.is_broad and later.is_broad)
 
     def _lasting_subject(self, later: Self) -> str:

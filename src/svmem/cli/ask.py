@@ -117,7 +117,7 @@ def ask(
     elif schema:
         say_json(answer.data)
         if not answer.found:
-            note(f"{NOT_FOUND}: nothing that was kept seems to show that, so the values may be made up")
+            note(f"{NOT_FOUND}: nothing that was kept seems to show that, so the values are empty where they may be")
         if answer.cut:
             note("A value was cut short; allow more with --max-tokens")
     else:

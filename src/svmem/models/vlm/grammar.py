@@ -13,7 +13,7 @@ from svmem.models.vlm.chat_format import ChatFormat
 
 # Spaced as a model has mostly read it, with no room for endless blanks.
 _LAYOUT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "coerce_one_of": True}
-_CLOSERS, _TOKENS_OF_A_LOOP, _SHARE_FOR_FREE_WRITING = '}]",', 4, 0.75
+_CLOSERS, _TOKENS_OF_A_LOOP, _SHARE_FOR_FREE_WRITING = '}]",', 12, 0.75
 _HOLDING_SCHEMAS = ("properties", "$defs", "definitions")
 _HOLDING_A_SCHEMA = ("items", "prefixItems", "anyOf", "oneOf", "additionalProperties")
 
@@ -50,7 +50,7 @@ class JsonChooser:
 
     def _repeats_itself(self) -> bool:
         tokens = self._tokens
-        periods = ((period, max(2 * period, 3 * _TOKENS_OF_A_LOOP)) for period in range(1, len(tokens) // 3 + 1))
+        periods = ((period, max(period, _TOKENS_OF_A_LOOP)) for period in range(1, len(tokens) // 2 + 1))
         return any(tokens[-length:] == tokens[-length - period : -period] for period, length in periods)
 
     def _check(self) -> None:
