@@ -4,6 +4,7 @@ from svmem.asking import Answer, Hit
 from svmem.errors import (
     InputError,
     ModelError,
+    NotifyWarning,
     SpeechWarning,
     StoreError,
     StoreWarning,
@@ -27,6 +28,7 @@ __all__ = [
     "InputError",
     "Memory",
     "ModelError",
+    "NotifyWarning",
     "Observation",
     "Passage",
     "Recorder",

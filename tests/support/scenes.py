@@ -43,3 +43,19 @@ def slide(number, bullets, second):
         draw.text((14, 36 + 24 * line), f"- {text}", "black", font(13))
     picture.paste(Image.fromarray(data.astronaut()).rotate(second * 37 % 30).resize((40, 30)), (280, 150))
     return picture
+
+
+def porch(visitor=None, step=0):
+    """A view that stands quite still, with the astronaut or the cat in it."""
+    picture = Image.fromarray(data.brick()).convert("RGB").resize((640, 360))
+    if visitor:
+        figure = data.astronaut()[:400, 50:380] if visitor == "astronaut" else data.chelsea()[:, 80:380]
+        picture.paste(Image.fromarray(figure).resize((170, 200)), (200 + 12 * step, 120))
+    return picture
+
+
+def visits_to_the_porch(*visitors):
+    """A frame for each second. They come at 6, 16 and so on, each for three seconds."""
+    return [porch(one if second in (6, 7, 8) else None, second) for one in visitors for second in range(10)] + [
+        porch()
+    ] * 3

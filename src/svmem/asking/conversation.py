@@ -21,8 +21,8 @@ _A_SUBJECT = re.compile(
     r"|wom[ae]n|person|people|slide|sign|car))\b"
 )
 _SOMETHING_NAMED = re.compile(r"\b(?:the|an?|any\w*|some\w*) (?!same\b|else\b)\w|\bwhat time is it\b")
-_ENGLISH = re.compile(r"\b(?:wh(?:at|o|en|ere|ich|y)|how|the|is|are|did|does|describe|summari[sz]e)\b")
-_WORDS_OF_A_FRAGMENT, _EXCHANGES_FOLLOWED, _CHARACTERS_OF_AN_ANSWER = 6, 4, 120
+_ENGLISH = re.compile(r"\b(?:wh(?:at|o|en|ere|ich|y)|how|the|an?|any\w*|is|are|did|does|describe|summari[sz]e)\b")
+_WORDS_OF_A_FRAGMENT, _EXCHANGES_FOLLOWED, _CHARACTERS_OF_AN_ANSWER = 3, 4, 120
 _TURNS_RECALLED, _CHARACTERS_RECALLED = 4, 400
 
 
@@ -82,7 +82,9 @@ def _leans_back(question: str) -> bool:
         return False
     text = wording.folded(question)
     is_a_fragment = wording.word_count(text) <= (2 if _ENGLISH.search(text) else _WORDS_OF_A_FRAGMENT)
-    stands = wording.is_about_now(question) or "happen" in text or wording.asks_about_visits(question)
+    stands = "happen" in text or any(
+        is_so(question) for is_so in (wording.is_about_now, wording.asks_about_visits, wording.asks_who_came)
+    )
     return bool(_ELSEWHERE.search(text) or _points_back(question) or (is_a_fragment and not stands))
 
 

@@ -85,8 +85,11 @@ def search(
 
     scores = Matches.of(text, [moment for _, moment in shown]).scores if shown else np.zeros(0)
     if said:
-        speech = SpeechMatches.of(text, [passage for _, passage in said]).scores
-        scores = np.concatenate([scores, speech + (typical(scores) if shown else 0)])
+        speech = SpeechMatches.of(text, [passage for _, passage in said])
+        of_speech = speech.scores + (typical(scores) if shown else 0)
+        if shown and speech.is_overrated:
+            of_speech -= max(0, of_speech.max() - np.nextafter(scores.max(), -np.inf))
+        scores = np.concatenate([scores, of_speech])
     candidates: list[tuple[_Searched, Moment | Passage]] = [*shown, *said]
     hits: list[Hit] = []
     for place in (-scores).argsort(kind="stable").tolist():

@@ -91,6 +91,11 @@ class SpeechMatches:
     def is_supportive(self) -> bool:
         return bool(np.dot(self.signs, list(SUPPORT.values())) >= 0)
 
+    @property
+    def is_overrated(self) -> bool:
+        """A few passages do not tell what all have in common, so even an unrelated one scores well."""
+        return len(self.meaning) < _PASSAGES_OF_A_TOPIC and not self.is_supportive
+
 
 def chance_of_speech(passage_scores: Scores, frame_scores: Scores) -> float:
     """That what is meant was said, and not shown."""
