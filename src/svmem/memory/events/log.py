@@ -85,7 +85,9 @@ class EventLog:
 
     def within(self, size: int, oldest: float = -math.inf) -> Self:
         """With no more events than that, and no picture from before `oldest`, not even as marks."""
-        log = self.interrupted() if self.lookout.learnt_at < oldest else self
+        log = self.interrupted() if self.lookout.renewed_at < oldest else self
+        if log.lookout.learnt_at < oldest:
+            log = replace(log, lookout=log.lookout.without_the_older())
         gone = max(0, len(log.events) - size)
         while gone < len(log.events) and log.events[gone].frame.time < oldest:
             gone += 1

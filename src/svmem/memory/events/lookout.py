@@ -75,6 +75,9 @@ class Lookout:
             return replace(self, time=time, came_at=time, moved_at=time, posed=observation.marks)._seeing(apart)
         return replace(idle, noise=max(idle.noise, apart))._learning(observation)
 
+    def without_the_older(self) -> Self:
+        return replace(self, older=self.newer, learnt_at=self.renewed_at)
+
     def _during(self, observation: Observation, apart: float, bar: float) -> Self:
         time = observation.time
         if apart < max(_SHARE_THAT_GOES_ON * bar, _SHARE_OF_THE_PEAK * self.peak):
