@@ -4,7 +4,6 @@ from svmem.asking import Answer, Hit
 from svmem.errors import (
     InputError,
     ModelError,
-    NotifyWarning,
     SpeechWarning,
     StoreError,
     StoreWarning,
@@ -28,7 +27,6 @@ __all__ = [
     "InputError",
     "Memory",
     "ModelError",
-    "NotifyWarning",
     "Observation",
     "Passage",
     "Recorder",

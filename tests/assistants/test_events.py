@@ -78,6 +78,11 @@ def test_a_memory_saved_within_or_between_visits_goes_on_as_if_it_had_not_stoppe
     assert described(resumed) == described(whole) and len(whole.events) == 2
 
 
+def test_a_short_horizon_leaves_no_blind_seconds():
+    log = watched([porch()] * 150, horizon=40).contents.log
+    assert log.steady_seconds == 146 and log.lookout.learnt_at >= 109
+
+
 def test_an_event_outlives_its_moment_but_not_the_horizon_its_file_or_the_archive(tmp_path):
     pictures = visits_to_the_porch("cat", "astronaut", "cat")
     (small := watched(pictures, archive=2)).save(tmp_path / "small")

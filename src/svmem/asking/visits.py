@@ -6,7 +6,7 @@ from typing import Self
 
 from svmem.asking import wording
 from svmem.asking.recognition import A_PERSON, shows
-from svmem.asking.timeline import Period, Timeline
+from svmem.asking.timeline import ALWAYS, Period, Timeline
 from svmem.common.timecode import format_duration
 from svmem.common.unicode import counted
 from svmem.memory.archive import Moment
@@ -27,7 +27,9 @@ class Visits:
         cls, asked: str, log: EventLog, period: Period, timeline: Timeline, describe: Callable[[Sequence[Moment]], None]
     ) -> Self | None:
         """None if the log can tell nothing of that time."""
-        period = Period(max(period.since, timeline.start), min(period.until, timeline.now))
+        period = Period(
+            timeline.start if period.since == ALWAYS.since else period.since, min(period.until, timeline.now)
+        )
         events = log.during(*period)
         watched = sum(max(0, min(last, period.until) - max(first, period.since)) for first, last in log.watched)
         if not (log.is_of_a_steady_view and (events or watched)):

@@ -53,9 +53,8 @@ _SIGHTING = re.compile(
 )
 
 _ANYONE = r"(?:any|some)(?:one|body|thing)|(?:any )?(?:people|persons|visitors?|visits?|guests|callers|events|activity)"
-_THERE = (
-    r"(?: (?:by|in|here|there|round|around|past|up|over|at all|so far|yet|(?:to|at|by) (?:the|my|our)(?: \w+)? door))*"
-)
+_THE_DOOR = r"(?:the|my|our)(?: \w+)? door"
+_THERE = rf"(?: (?:by|in|here|there|round|around|past|up|over|at all|so far|yet|today|(?:to|at|by) {_THE_DOOR}))*"
 _COMING = rf"(?:come|came|been|visit(?:ed)?|arrived?|pass(?:ed)?|(?:stop|drop)(?:ped)?|(?:show|turn)(?:ed)? up){_THERE}"
 _VISITS = re.compile(
     rf"(?:and |so )?(?:(?:did|has|have) (?:{_ANYONE}) {_COMING}|(?:was|were) (?:there )?(?:{_ANYONE}){_THERE}"
@@ -64,9 +63,7 @@ _VISITS = re.compile(
     rf"|how many (?:(?:people|persons) (?:have )?{_COMING}|(?:visitors|visits|events|callers)(?: (?:(?:have )?{_COMING}"
     rf"|were there|have there been|there were|(?:did|have) (?:we|i) (?:have|get|had)))?){_THERE}(?: in (?:all|total))?)"
 )
-_WHO_CAME = re.compile(
-    rf"(?:and |so )?who (?:has |have )?(?:{_COMING}|was(?: here| there| at (?:the|my|our)(?: \w+)? door))"
-)
+_WHO_CAME = re.compile(rf"(?:and |so )?who (?:has |have )?(?:{_COMING}|was(?: here| there| at {_THE_DOOR}))")
 
 _SAYING = re.compile(
     r"(?i)\b(?:sa(?:y|ys|id|ying)|mention\w*|t(?:ell|ells|old)|sp(?:eak\w*|oke\w*)|talk\w*|discuss\w*|hear|heard|lecturer"
