@@ -66,6 +66,14 @@ def test_a_moving_camera_gives_none_and_is_not_said_to_have_had_no_visitors():
     assert memory.events == [] and memory.ask("Did anyone come?", model=Parrot("A barista.")).text == "A barista."
 
 
+def test_a_view_that_is_never_empty_is_not_said_to_have_had_no_visitors():
+    memory = watched(
+        porch("cat", second * 7 % 23 - 8).reduce(2).transform((640, 360), 0, (1, 0, 0, 0, 1, 0)) for second in range(10)
+    )
+    assert memory.events == [] and memory.contents.log.lookout.is_watching
+    assert memory.ask("Did anyone come?", model=Parrot("A cat.")).text == "A cat."
+
+
 @pytest.mark.parametrize("pause", [8, 12])
 def test_a_memory_saved_within_or_between_visits_goes_on_as_if_it_had_not_stopped(tmp_path, pause):
     pictures = visits_to_the_porch("cat", "astronaut")

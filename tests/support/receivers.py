@@ -5,11 +5,11 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from paho.mqtt.client import CallbackAPIVersion, Client
 
-from support.servers import free_port, wait_for_port
+from support.servers import free_port, on_loopback, wait_for_port
 
 
 @contextmanager
@@ -25,15 +25,8 @@ def webhook(status=lambda path: 200):
             self.send_response(code)
             self.end_headers()
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", received
-        finally:
-            server.shutdown()
+    with on_loopback(Handler) as address:
+        yield address, received
 
 
 @contextmanager

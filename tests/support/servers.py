@@ -49,13 +49,17 @@ def scripted_server(respond, models=("only",)):
                         part = (f"data: {text}\n\n" if is_stream else text).encode()
                     self.wfile.write(part)
 
-        def log_message(self, *_):
-            pass
+    with on_loopback(Handler) as address:
+        yield f"{address}/v1", requests
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+
+@contextmanager
+def on_loopback(handler):
+    handler.log_message = lambda *_: None
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/v1", requests
+            yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 

@@ -106,9 +106,9 @@ class EventLog:
     def _with_time_until(self, lookout: Lookout) -> Self:
         time, spans = lookout.time, self.watched
         elapsed = 0.0 if math.isnan(self.lookout.time) else time - self.lookout.time
-        if lookout.is_watching:
-            goes_on = spans and (self.lookout.is_watching or time - spans[-1][1] <= _PAUSE_SECONDS)
+        if lookout.is_keen:
+            goes_on = spans and (self.lookout.is_keen or time - spans[-1][1] <= _PAUSE_SECONDS)
             spans = [*spans[:-1], (spans[-1][0], time)] if goes_on else [*spans, (time, time)][-MOST_WATCHED_SPANS:]
-        is_steady = lookout.is_watching and not (lookout.peak and time - lookout.came_at > _SECONDS_OF_A_VISIT)
+        is_steady = lookout.is_keen and not (lookout.peak and time - lookout.came_at > _SECONDS_OF_A_VISIT)
         seconds, steady_seconds = self.seconds + elapsed, self.steady_seconds + elapsed * is_steady
         return replace(self, lookout=lookout, watched=spans, seconds=seconds, steady_seconds=steady_seconds)

@@ -14,7 +14,7 @@ _LEAST_MARKS, _OVER_NOISE, _SHARE_THAT_GOES_ON, _SHARE_OF_THE_PEAK = 8, 3.0, 0.5
 _EVERYWHERE, _MOST_OF_THE_VIEW, _STEADY = 0.6, 0.5, 0.85
 _LEARNING_SECONDS, _CALM_SECONDS, _NOISE_SECONDS = 4.0, 8.0, 15.0
 _GONE_SECONDS, _STAYS_SECONDS, _LONGEST_SECONDS = 3.0, 30.0, 600.0
-_LOOKS_IN_A_GENERATION = 4
+_LOOKS_IN_A_GENERATION, _MOST_NOISE, _SHARE_LEFT_BEHIND = 4, 40, 0.3
 
 
 def _no_marks() -> Marks:
@@ -54,8 +54,13 @@ class Lookout:
 
     @property
     def is_watching(self) -> bool:
-        """Whether it would notice a visit."""
+        """Whether a visit can begin."""
         return self.calm >= _STEADY and self.time - self.began >= _LEARNING_SECONDS
+
+    @property
+    def is_keen(self) -> bool:
+        """Whether it would notice an ordinary one. In a view that is never empty, people pass for noise."""
+        return self.is_watching and self.noise <= _MOST_NOISE
 
     def then(self, observation: Observation) -> Self:
         time = observation.time
@@ -85,7 +90,8 @@ class Lookout:
             return replace(self, excess=0.0, peak=0.0)._learning(observation) if is_over else replace(self, excess=0.0)
         if differences(observation.marks, self.posed) >= bar:
             self = replace(self, moved_at=time, posed=observation.marks)
-        if time - self.moved_at >= _STAYS_SECONDS:  # a parcel is part of the view from now on
+        is_left_behind = apart < _SHARE_LEFT_BEHIND * self.peak
+        if time - self.moved_at >= (_GONE_SECONDS if is_left_behind else _STAYS_SECONDS):  # a parcel joins the view
             return replace(self, seen_at=self.moved_at)._anew(observation)
         if time - self.came_at >= _LONGEST_SECONDS:  # and what never ends is the scene itself
             return replace(self, noise=apart / _OVER_NOISE, calm=observation.steadiness)._anew(observation)

@@ -30,7 +30,7 @@ def read_archive(folder: Path, name: str | None) -> tuple[ArchiveState, EventLog
     with suppress(sqlite3.DatabaseError):
         records = database.read(folder, name) if (folder / DATABASE).exists() else records
     if (catalogue := _parsed(Catalogue.model_validate_json, records.catalogue)) is None:
-        lost = "their spans and clock times, and the events, are lost"
+        lost = "their spans and clock times are lost, with any events"
         damage += [f"{folder / DATABASE} is missing or damaged; going on with the archive's pictures, but {lost}"]
         paths = list({time: path for path, time in files.items()}.values())[-MAX_ARCHIVE:]
         catalogue = Catalogue(moments=[CatalogueEntry(files[p], None, p, 0, ((files[p], files[p]),)) for p in paths])

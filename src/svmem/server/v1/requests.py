@@ -1,8 +1,8 @@
 """What the two APIs ask, as a question. What would change the answer and cannot be honoured is refused by name."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt, model_validator
 
 from svmem.asking import Question
 from svmem.limits import MAX_ANSWER_TOKENS
@@ -43,6 +43,12 @@ class Message(BaseModel):
     role: str = ""
     content: str | Annotated[list[ContentPart], Field(fail_fast=True)] | None = None
 
+    @model_validator(mode="after")
+    def _has_a_role(self) -> Self:
+        if self.type == "message" and not self.role:
+            raise ValueError("a message needs a role")
+        return self
+
     def text(self, field: str) -> str:
         if self.type != "message" or self.role not in ("system", "developer", "user", "assistant"):
             kind = f"the role {self.role!r}" if self.type == "message" else f"the type {self.type!r}"
@@ -73,7 +79,7 @@ class Format(Shape):
         return {"text": None, "json_object": {"type": "object"}, "json_schema": document}[self.type]
 
 
-class Body(BaseModel, extra="allow"):
+class Asking(BaseModel, extra="allow"):
     model: str
     stream: bool | None = None
 
@@ -96,7 +102,7 @@ class StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
-class ChatBody(Body):
+class ChatBody(Asking):
     messages: Messages
     stream_options: StreamOptions | None = None
     max_tokens: PositiveInt | None = None
@@ -112,7 +118,7 @@ class TextOptions(BaseModel):
     format: Format | None = None
 
 
-class ResponsesBody(Body):
+class ResponsesBody(Asking):
     input: str | Messages
     instructions: str | None = None
     max_output_tokens: PositiveInt | None = None
