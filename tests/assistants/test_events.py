@@ -50,9 +50,14 @@ def test_a_lamp_and_night_mode_are_no_events_and_hide_no_visitor():
 
     view = Image.fromarray(data.coffee()).resize((640, 360))
     night = ImageEnhance.Contrast(view.getchannel("R").convert("RGB")).enhance(0.6)
-    assert spans(watched(picture for one in (view, dim(view), view, night, view) for picture in [one] * 15)) == []
+    assert spans(watched(picture for one in (view, dim(view), view, night, view) for picture in [one] * 25)) == []
     lit_by_a_visitor = [dim(porch())] * 20 + [porch("cat", step) for step in range(4)] + [porch()] * 40
     assert len(watched(lit_by_a_visitor).events) == 1
+
+
+def test_someone_who_fills_the_picture_at_once_is_an_event():
+    faces = [Image.fromarray(data.astronaut()[shift : shift + 200, 80:400]).resize((640, 360)) for shift in (0, 30, 60)]
+    assert spans(watched([porch()] * 25 + faces + [porch()] * 5)) == [(25, 27)]
 
 
 def test_what_stays_is_one_event_and_then_part_of_the_view():
@@ -140,7 +145,7 @@ def test_visits_are_counted_from_the_log_which_says_what_it_missed():
     def reply(question, **options):
         return memory.ask(question, model=model, **options).text
 
-    assert reply("How many visits yesterday?").startswith("There were 2 visits: at 12:00:06 on")
+    assert reply("How many visits yesterday?").startswith("There were 2 visits: at 12:00:06 and 12:00:16 on")
     assert "There is no record for" in reply("How many visits yesterday?")
     assert reply("Did anything come?", since=20, until=40) == "No: nothing came into view or changed."
     assert reply("How many visits?", until=12).startswith("There was 1 visit: ") and model.prompts == []

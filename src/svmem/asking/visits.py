@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 from svmem.asking import wording
@@ -59,6 +60,8 @@ def _report(asked: str, events: Sequence[Event], people: Sequence[Event] | None,
 
 
 def _times(events: Sequence[Event], timeline: Timeline) -> str:
-    *earlier, last = (timeline.label(event.start) for event in events[-_TIMES_NAMED:])
+    labels = [timeline.label(event.start) for event in events[-_TIMES_NAMED:]]
+    last, parts = labels[-1], [label.partition(" ") for label in labels]
+    earlier = [this[0] if this[2] == following[2] else "".join(this) for this, following in pairwise(parts)]
     listed = f"at {', '.join(earlier)} and {last}" if earlier else f"at {last}"
     return f"the last {_TIMES_NAMED} {listed}" if len(events) > _TIMES_NAMED else listed

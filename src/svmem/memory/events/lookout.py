@@ -11,8 +11,8 @@ from svmem.models.observation import Observation
 from svmem.models.senses.marks import WORDS, Marks, claimed, differences, missing
 
 _LEAST_MARKS, _OVER_NOISE, _SHARE_THAT_GOES_ON, _SHARE_OF_THE_PEAK = 8, 3.0, 0.5, 0.1
-_EVERYWHERE, _MOST_OF_THE_VIEW, _STEADY = 0.6, 0.5, 0.85
-_LEARNING_SECONDS, _CALM_SECONDS, _NOISE_SECONDS = 4.0, 8.0, 15.0
+_EVERYWHERE, _MOST_OF_THE_VIEW, _BARS_OF_A_VIEW, _STEADY = 0.6, 0.5, 20, 0.85
+_LEARNING_SECONDS, _CALM_SECONDS, _NOISE_SECONDS, _SETTLED_SECONDS = 4.0, 8.0, 15.0, 20.0
 _GONE_SECONDS, _STAYS_SECONDS, _LONGEST_SECONDS = 3.0, 30.0, 600.0
 _LOOKS_IN_A_GENERATION, _MOST_NOISE, _SHARE_LEFT_BEHIND = 4, 40, 0.3
 
@@ -34,6 +34,8 @@ class Lookout:
     learnt_at: float = math.nan
     """When the older began."""
     renewed_at: float = math.nan
+    upset_at: float = math.nan
+    """When most of the picture last changed at once."""
     calm: float = 1.0
     """The share of the picture that has lately kept still, visits apart."""
     noise: float = 0.0
@@ -65,7 +67,7 @@ class Lookout:
     def then(self, observation: Observation) -> Self:
         time = observation.time
         if math.isnan(self.time):
-            return replace(self, began=time, time=time)._anew(observation)
+            return replace(self, began=time, time=time, upset_at=time)._anew(observation)
         apart = differences(observation.marks, self.view) if observation.change or self.peak else 0.0
         bar = max(_LEAST_MARKS, _OVER_NOISE * self.noise)
         if self.peak:
@@ -74,8 +76,11 @@ class Lookout:
         elapsed, lost = time - self.time, float(missing(self.view, observation.marks))
         calm = self.calm + (1 - observation.change - self.calm) * -math.expm1(-min(elapsed, 1) / _CALM_SECONDS)
         idle = replace(self, time=time, calm=calm, noise=self.noise * math.exp(-elapsed / _NOISE_SECONDS))
-        if observation.change > _EVERYWHERE or lost > max(_MOST_OF_THE_VIEW * float(claimed(self.view)), 20 * bar):
-            return idle._anew(observation)  # a lamp, night mode, a cut, or the camera itself
+        is_lost = lost > max(_MOST_OF_THE_VIEW * float(claimed(self.view)), _BARS_OF_A_VIEW * bar)
+        # Light leaves the view's detail, or only takes it away. Someone right at the lens puts other detail there.
+        is_hidden = is_lost and apart - lost >= _BARS_OF_A_VIEW * bar and time - self.upset_at >= _SETTLED_SECONDS
+        if (observation.change > _EVERYWHERE or is_lost) and not (is_hidden and self.is_keen):
+            return replace(idle, upset_at=time)._anew(observation)  # a lamp, night mode, or a camera that moves
         if apart >= bar and self.is_watching:
             return replace(self, time=time, came_at=time, moved_at=time, posed=observation.marks)._seeing(apart)
         return replace(idle, noise=max(idle.noise, apart))._learning(observation)
