@@ -121,12 +121,12 @@ def looks():
 
 
 @given(
-    stretches=st.lists(st.tuples(st.integers(0, 4), st.integers(1, 7)), max_size=10),
+    stretches=st.lists(st.tuples(st.integers(0, 4), st.integers(1, 7)), min_size=3, max_size=10),
     size=st.integers(1, 3),
     horizon=st.sampled_from([10, math.inf]),
 )
 def test_the_log_is_bounded_and_in_order_whatever_comes(looks, stretches, size, horizon):
-    thumbnails = [looks[0]] * 6 + [looks[look] for look, seconds in stretches for _ in range(seconds)]
+    thumbnails = [looks[0]] * 6 + [looks[one] for look, seconds in stretches for one in [look] * seconds + [0] * look]
     log = EventLog()
     for second, encoding in enumerate(find_encodings(PixelEncoder(), range(len(thumbnails)), thumbnails, None)):
         log = log.then(encoding.at(second), None, lambda: ArchivedPicture("", bytes)).within(size, second - horizon)

@@ -14,7 +14,8 @@ from support.scenes import porch, visits_to_the_porch
 from support.servers import completion, free_port, scripted_server
 from support.serving import serving
 
-from svmem import Memory, NotifyWarning
+from svmem import Memory
+from svmem.errors import NotifyWarning
 from svmem.frame import encode_jpeg
 from svmem.service.notifying import outbox
 from svmem.service.notifying.notifier import Notifier
