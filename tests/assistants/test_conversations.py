@@ -58,7 +58,15 @@ def test_a_follow_up_gets_the_frames_of_what_it_leans_on(memory, history, questi
 
 
 @pytest.mark.parametrize(
-    "question", ["Was there a dog?", "What colour was the car that passed?", "Summarise it.", "Who came?"]
+    "question",
+    [
+        "Was there a dog?",
+        "What colour was the car that passed?",
+        "Summarise it.",
+        "Did it rain?",
+        "What did he say about tax?",
+        "Who came?",
+    ],
 )
 def test_a_question_that_stands_alone_is_searched_alone(question):
     assert antecedent(question, turns_of([("When did the van come?", "At noon.")])) is None

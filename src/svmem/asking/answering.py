@@ -92,9 +92,8 @@ def reply_to(
 def message_for(question: Question, evidence: Evidence, may_decline: bool) -> list[Part]:
     has_speech = evidence.spoken.passages
     lack = "neither the frames nor the words give the answer" if has_speech else "they do not show the answer"
-    briefing = evidence.briefing and evidence.briefing + _LEAVE_TO_DECLINE.format(lack) * (
-        may_decline and not evidence.report
-    )
+    leave = _LEAVE_TO_DECLINE.format(lack) if may_decline and not evidence.report else ""
+    briefing = evidence.briefing and evidence.briefing + leave
     if evidence.lack:
         briefing = f"You have no frames of the video for this question: {evidence.lack}. Say so.\n"
     asked = question.recap + question.text + (question.schema.request if question.schema else "")

@@ -17,8 +17,8 @@ HistoryLike = Iterable[Mapping[str, Any] | tuple[str, object]]
 _ELSEWHERE = re.compile(r"^\W*(?:(?:and )?(?:what|how) about|and)\b", re.IGNORECASE)
 _AN_OBJECT = re.compile(r"\b(?:him|them|(?:that|this|those|these)(?= ones?\b|\W*$)|(?<=\w )(?:her|it|then)\W*$)")
 _A_SUBJECT = re.compile(
-    r"\b(?:he|she|they|his|her|their|its?|else|same|(?:before|after) that|(?:was|is) that|th(?:at|ose) (?:m[ae]n"
-    r"|wom[ae]n|person|people|slide|sign|car))\b"
+    r"\b(?:he|she|they|his|her|their|its|it(?! (?:rain|snow|sunny|(?:get )?dark))|else|same|(?:before|after) that"
+    r"|(?:was|is) that|th(?:at|ose) (?:m[ae]n|wom[ae]n|person|people|slide|sign|car))\b"
 )
 _SOMETHING_NAMED = re.compile(r"\b(?:the|an?|any\w*|some\w*) (?!same\b|else\b)\w|\bwhat time is it\b")
 _ENGLISH = re.compile(r"\b(?:wh(?:at|o|en|ere|ich|y)|how|the|an?|any\w*|is|are|did|does|describe|summari[sz]e)\b")
@@ -92,7 +92,10 @@ def _points_back(question: str) -> bool:
     """In "What did the man hold in his hand?", the pronoun points within the question."""
     text = wording.folded(question)
     pronoun = _A_SUBJECT.search(text)
-    return bool(_AN_OBJECT.search(text) or (pronoun and not _SOMETHING_NAMED.search(text[: pronoun.end()])))
+    # In "What did he say about tax?" he is whoever speaks, and the subject is new.
+    is_new_speech = wording.asks_what_was_said(text) and wording.subject_terms(wording.without_saying(text))
+    is_within = is_new_speech or (pronoun and _SOMETHING_NAMED.search(text[: pronoun.end()]))
+    return bool(_AN_OBJECT.search(text) or (pronoun and not is_within))
 
 
 def _turns_in(entry: object) -> list[Turn]:

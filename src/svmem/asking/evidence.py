@@ -155,9 +155,8 @@ def _is_about_all_speech(subject: str, scope: Scope) -> bool:
 def _of_visits(topic: Topic, visits: Visits, timeline: Timeline, most: int) -> Evidence:
     """What they were like is for a model to say, from the latest."""
     is_settled = wording.asks_about_visits(topic.own) or not visits.frames
-    told = (
-        briefing("Each shows one of the latest visits.", timeline, False) + f"From the log of visits: {visits.report}\n"
-    )
+    told = briefing("Each shows one of the latest visits.", timeline, False)
+    told += f"From the log of visits: {visits.report}\n"
     return Evidence(visits.frames[-most:], told, report=visits.report if is_settled else None)
 
 
@@ -178,11 +177,8 @@ def _searched(topic: Topic, scope: Scope, most: int, most_hits: int, describe: I
     room = min(most - bool(newest), most_hits)
     picked = best_and_varied(moments, scores, room)
     if topic.established and most_hits < most:  # a small model would take another visitor for "him"
-        picked = (
-            (-matches.scores - Matches.of(topic.established, moments).scores)
-            .argsort()[:_FRAMES_OF_ONE_SUBJECT]
-            .tolist()
-        )
+        of_both = matches.scores + Matches.of(topic.established, moments).scores
+        picked = (-of_both).argsort(kind="stable")[:_FRAMES_OF_ONE_SUBJECT].tolist()
     during = [moments.index(shown_during(passage, moments)) for passage in spoken.best_among(room)]
     picked = list(dict.fromkeys([*during, *picked]))[:room]
     best = [moments[place] for place in sorted(picked, key=lambda place: -matches.scores[place])]

@@ -18,7 +18,7 @@ class Topic:
     is_about_now: bool = False
     is_about_visits: bool = False
     own: str = ""
-    """The words of a follow-up alone."""
+    """The question's own words, without its times."""
     established: str = ""
     """The subject of an earlier question, if its answer found that."""
 
@@ -33,9 +33,8 @@ class Topic:
         followed = replace(followed, established=followed.subject if earlier.answer and not followed.is_broad else "")
         for later in since:
             subject = followed._lasting_subject(later)
-            followed = replace(
-                followed._followed_by(later), subject=subject, established=followed.established and subject
-            )
+            established = followed.established and subject
+            followed = replace(followed._followed_by(later), subject=subject, established=established)
         return followed._followed_by(topic)
 
     @classmethod

@@ -90,7 +90,7 @@ class _Follower:
     ) -> None:
         self._name, self._contents, self._rule, self._outboxes, self._model = name, contents, rule, outboxes, model
         self._settled = max((event.start for event in contents.log.events), default=-math.inf)
-        self._told = self._turned_down = -math.inf
+        self._told = self._last_checked = -math.inf
         self._noticed: float | None = None
 
     def prepare(self) -> None:
@@ -113,22 +113,19 @@ class _Follower:
 
     def _tell(self, event: Event) -> bool:
         """Whether it met the rule. One that cannot be checked is told, as a missed visitor is the worse mistake."""
-        if event.frame.time == self._turned_down:
+        if event.frame.time == self._last_checked:
             return False
-        self._turned_down = event.frame.time
-        if (
-            not (frame := self._contents.fetch(event.frame))
-            or (fits := self._checked(lambda: self._fits(frame))) is False
-        ):
+        self._last_checked = event.frame.time
+        if not (frame := self._contents.fetch(event.frame)):
+            return False
+        if (fits := self._checked(lambda: self._fits(frame))) is False:
             return False
         text = f"Something came or changed at {format_moment(event.start, event.clock, 0)}"
         if self._rule.when:
             verdict = "not checked" if fits is None else "yes" if self._rule.asks_a_model else ""
             text += f": {self._rule.when}" + f" ({verdict})" * bool(verdict)
-        notice, self._told = (
-            Notice(self._name, text, event.start, event.clock, encode_jpeg(as_sent(frame))),
-            event.start,
-        )
+        notice = Notice(self._name, text, event.start, event.clock, encode_jpeg(as_sent(frame)))
+        self._told = event.start
         for outbox in self._outboxes:
             outbox.put(notice)
         return True
