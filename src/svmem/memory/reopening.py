@@ -1,7 +1,10 @@
 """From a folder back to a memory that can go on."""
 
+import gc
 import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -28,7 +31,8 @@ def reopen(
     folder: Path, wanted: Settings, selector: SelectorLike | None, device: str
 ) -> tuple[Contents, store.Receipt]:
     try:
-        loaded = store.load(folder)
+        with _without_collecting():
+            loaded = store.load(folder)
     except DamagedMemory as error:
         frames, archive, log, transcript, receipt = store.salvage(folder)
         if not 0 < len(frames) <= MAX_CAPACITY + 1:
@@ -55,6 +59,18 @@ def reopen(
     )  # first, as a horizon that is lifted must delete nothing
     contents.expire()
     return contents, loaded.receipt
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A large archive is many objects and no garbage. Searching them for some would take a third of the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _after_a_second_look(saved: Snapshot, horizon: float | None) -> Snapshot:
