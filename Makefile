@@ -54,7 +54,7 @@ bench: $(TRACKS)/questions-test.jsonl
 
 bench-more: $(TRACKS)/questions-test.jsonl
 	$(call benchmark,fixed_camera start quality keyframes memory replay reward)
-	for name in door_camera archive_costs transcription integers; do $(BIN)/python -m benchmarks.$$name $(TRACKS) || exit; done
+	for name in door_camera archive_costs transcription integers notifying; do $(BIN)/python -m benchmarks.$$name $(TRACKS) || exit; done
 	$(BIN)/python -m benchmarks.kills
 
 $(TRACKS)/questions-test.jsonl: | $(VENV)/.dev
