@@ -18,7 +18,7 @@ class Reader(Parrot):
         super().__init__()
         self.read, self.is_slow = [], False
 
-    def read_ahead(self, parts, stop):
+    def read_ahead(self, parts, stop, framing):
         self.read.append([colour_of(part) for part in parts if not isinstance(part, str)])
         stop.wait(60 * self.is_slow)
 
