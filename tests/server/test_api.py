@@ -31,14 +31,17 @@ def client():
 @pytest.mark.plain
 def test_an_openai_client_talks_to_a_camera():
     with serving("--model", SMALL_MODEL) as client:
-        # With a time, the present stands still, and both answers have the same prompt.
         client.post("/streams/door/frames?time=0", content=encode_jpeg(gate_sign("64", (320, 180))))
         chat = openai.OpenAI(base_url=str(client.base_url.join("/v1")), api_key="unused", max_retries=0)
         assert [model.id for model in chat.models.list()] == ["door"]
         request = {"model": "door", "messages": [{"role": "user", "content": "What is the gate number?"}]}
-        whole = chat.chat.completions.create(**request).choices[0].message.content
         pieces = [chunk.choices[0].delta.content for chunk in chat.chat.completions.create(**request, stream=True)]
-        assert "64" in whole and "".join(filter(None, pieces)).strip() == whole and len(pieces) > 3
+        assert "64" in "".join(filter(None, pieces)) and len(pieces) > 3
+        # The prompt has the present time, so two answers may differ. A response has both its pieces and its whole.
+        with chat.responses.stream(model="door", input=request["messages"]) as stream:
+            pieces = [event.delta for event in stream if event.type == "response.output_text.delta"]
+            whole = stream.get_final_response()
+        assert "64" in whole.output_text and "".join(pieces).strip() == whole.output_text and whole.usage.output_tokens
         with pytest.raises(openai.NotFoundError):
             chat.chat.completions.create(**request | {"model": "garden"})
         picture = {"type": "image_url", "image_url": {"url": str(client.base_url)}}
