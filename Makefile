@@ -25,8 +25,9 @@ test:
 # Apart from the tests that play cameras in real time, which the models would starve.
 	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 2 --dist loadfile -m plain
 # In the order of their names, the slowest files come early, and no worker is left alone with one at the end.
-# The sources need no PyTorch, and have the same PyAV on either Python, so once is enough for them.
-	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not plain" --ignore tests/sources
+# The sources, the memory and the server need no PyTorch, and have the same libraries on either Python, so once is enough.
+	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not plain" \
+		--ignore tests/sources --ignore tests/memory --ignore tests/server
 
 lint-meanwhile:
 	nice $(MAKE) lint

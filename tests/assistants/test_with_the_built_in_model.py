@@ -15,7 +15,7 @@ from svmem import Memory
 from svmem.asking import recognition
 from svmem.models.vlm import load_model
 
-pytestmark = pytest.mark.long
+pytestmark = pytest.mark.plain
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 

@@ -80,7 +80,6 @@ def test_a_lecture_fills_a_place_for_each_slide_and_a_slide_may_return():
     assert (46, 50) in [span for moment in archive if moment.time < 20 for span in moment.spans[1:]]
 
 
-@pytest.mark.long
 def test_a_small_archive_of_a_door_holds_every_visit_of_a_week():
     visits, encoder, last, observations = range(30, 170, 14), load_encoder(), None, []
     for second, picture in enumerate(door(visits, 180)):

@@ -71,7 +71,6 @@ def test_stopping_ends_the_decoding_thread():
 @pytest.mark.parametrize(
     ("selector", "fps", "cut"), [("agent", 1, 13), ("merge", 1, 7), ("reservoir", 3, 24.5), ("coverage", 0.3, 20)]
 )
-@pytest.mark.long
 def test_a_resumed_memory_equals_an_uninterrupted_one(tmp_path, selector, fps, cut):
     sources = [PLAIN, INPUTS / "screen_recording_idle.mp4", PLAIN]
     Memory(5, selector).watch(sources, fps=fps).save(tmp_path / "whole")

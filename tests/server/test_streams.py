@@ -19,7 +19,6 @@ def state(client, name):
     return client.get(f"/streams/{name}").json()["state"], client.get("/health").json()["status"]
 
 
-@pytest.mark.long
 def test_the_defaults_leave_saved_memories_that_were_not_named_alone(tmp_path):
     def files():
         return {path: path.read_bytes() for path in tmp_path.glob("[abc]/**/*") if path.is_file()}
