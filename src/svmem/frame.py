@@ -105,6 +105,10 @@ class Frame:
     def image(self) -> Image.Image:
         return self.within(MAX_KEPT_SIDE)
 
+    def clock_at(self, time: float) -> float | None:
+        """Of a time near its own."""
+        return None if self.clock is None else self.clock + time - self.time
+
     def within(self, longest_side: int) -> Image.Image:
         picture = self.picture
         return picture.render(fit_within(picture.size, longest_side))

@@ -59,7 +59,7 @@ def answer(
         given = Answer(f"{NOT_FOUND}: {evidence.lack}.", [], found=False)
     elif evidence.report and not (question.system and model.can_decline):
         given = Answer(evidence.report, list(evidence.frames))
-    elif not (model.can_decline or _is_supported(evidence, model)):
+    elif not _is_supported(evidence, model):
         given = _unsupported(question, evidence)
     elif wording.asks_when(question.text):
         given = _when(question, evidence, model, stop)
@@ -124,7 +124,7 @@ def _as_data(
     """Where nothing was found, a model that cannot decline is left only what the schema will not have empty."""
     if evidence.lack:
         raise InputError(evidence.lack)
-    is_supported = model.can_decline or _is_supported(evidence, model)
+    is_supported = _is_supported(evidence, model)
     given = reply_to(replace(question, schema=schema if is_supported else schema.emptied()), evidence, model, stop=stop)
     try:
         text, data = schema.checked(given.text, model.name)
@@ -136,7 +136,8 @@ def _as_data(
 
 
 def _is_supported(evidence: Evidence, model: VideoLLM) -> bool:
-    if not (lead := evidence.lead) or evidence.spoken.is_supportive:
+    """A model that can decline decides for itself."""
+    if model.can_decline or not (lead := evidence.lead) or evidence.spoken.is_supportive:
         return True
     return lead.holds(lead.assents(_closest(evidence, 1)[0].close_up(evidence.best[0].look.visitor), model))
 

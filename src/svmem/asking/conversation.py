@@ -99,8 +99,6 @@ def _points_back(question: str) -> bool:
 
 
 def _turns_in(entry: object) -> list[Turn]:
-    if isinstance(entry, Turn):
-        return [entry]
     if isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], str):
         return [Turn("user", entry[0]), Turn("assistant", str(entry[1]))]
     if not isinstance(entry, Mapping) or not isinstance(entry.get("content"), str):

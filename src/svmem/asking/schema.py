@@ -15,7 +15,7 @@ from svmem.limits import MAX_SCHEMA_CHARACTERS
 
 SchemaLike = Mapping[str, Any] | type[BaseModel]
 
-_FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 _EMPTY: tuple[Any, ...] = (None, False, 0, "", [], {})
 _SHAPING = {"type", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
 
@@ -76,7 +76,7 @@ class Schema:
         from jsonschema import exceptions
         from referencing.exceptions import Unresolvable
 
-        text = fenced[1] if (fenced := _FENCED.fullmatch(reply)) else reply
+        text = fenced[1].strip() if (fenced := _FENCED.fullmatch(reply)) else reply
         try:
             data = json.loads(text)
             json.dumps(data, allow_nan=False)

@@ -49,7 +49,7 @@ class Hit:
     def clock(self) -> float | None:
         if self.passage:
             return self.passage.clock
-        return None if self.frame.clock is None else self.frame.clock + self.time - self.frame.time
+        return self.frame.clock_at(self.time)
 
     def __repr__(self) -> str:
         return f"Hit(time={self.time:g}, score={self.score:.1f}, text={self.text[:40]!r})"

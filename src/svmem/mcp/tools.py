@@ -1,11 +1,12 @@
 """The tools. Their docstrings are what the assistant reads."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from datetime import datetime
 from functools import wraps
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from mcp.server.mcpserver import Image, MCPServer
@@ -56,8 +57,9 @@ def create_server(library: Library) -> MCPServer[Any]:
     @tool
     def list_memories() -> str:
         """The memories: each one's name, length and contents."""
-        names = list(dict.fromkeys([*library.watching, *library.folders()]))
-        summaries = [_summary(library, name) for name in names[:_MOST_SUMMARIES]]
+        listed = library.folders()
+        names = list(dict.fromkeys([*library.watching, *listed]))
+        summaries = [_summary(library, name, listed) for name in names[:_MOST_SUMMARIES]]
         return _json({"memories": summaries + [{"name": name} for name in names[_MOST_SUMMARIES:]]})
 
     @tool
@@ -116,14 +118,14 @@ def create_server(library: Library) -> MCPServer[Any]:
     return server
 
 
-def _summary(library: Library, name: str) -> dict[str, Any]:
+def _summary(library: Library, name: str, listed: Mapping[str, Path] | None = None) -> dict[str, Any]:
     work: Future[None] | None = library.watching.get(name)
     if work and not work.done():
         return {"name": name, "state": "watching"}
     try:
         if work:
             work.result()
-        return {"name": name, "state": "ready"} | _contents(library.open(name))
+        return {"name": name, "state": "ready"} | _contents(library.open(name, listed))
     except (SvmemError, OSError) as error:
         return {"name": name, "state": "failed", "problem": described(error)}
 

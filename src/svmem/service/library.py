@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -35,9 +35,9 @@ class Library:
             return {self._folder.name: self._folder}
         return {path.relative_to(self._folder).as_posix(): path for path in store.memories_under(self._folder)}
 
-    def open(self, name: str) -> Memory:
-        """As it was last saved."""
-        if name not in (folders := self.folders()):
+    def open(self, name: str, listed: Mapping[str, Path] | None = None) -> Memory:
+        """As it was last saved. `listed` is what `folders` gave, and spares another walk if it has the name."""
+        if name not in (folders := listed if listed and name in listed else self.folders()):
             some = ", ".join(list(folders)[:20]) or "none"
             raise InputError(f"there is no memory named {name!r}; there are: {some}")
         return _loaded(folders[name], stamp(folders[name] / store.MANIFEST))

@@ -31,7 +31,7 @@ class Event:
     @property
     def clock(self) -> float | None:
         """When it began, in Unix time."""
-        return None if self.frame.clock is None else self.frame.clock + self.start - self.frame.time
+        return self.frame.clock_at(self.start)
 
 
 @dataclass(frozen=True)

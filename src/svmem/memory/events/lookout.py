@@ -68,15 +68,16 @@ class Lookout:
         time = observation.time
         if math.isnan(self.time):
             return replace(self, began=time, time=time, upset_at=time)._anew(observation)
-        apart = differences(observation.marks, self.view) if observation.change or self.peak else 0.0
+        view = self.view
+        apart = differences(observation.marks, view) if observation.change or self.peak else 0.0
         bar = max(_LEAST_MARKS, _OVER_NOISE * self.noise)
         if self.peak:
             return replace(self, time=time)._during(observation, apart, bar)
 
-        elapsed, lost = time - self.time, float(missing(self.view, observation.marks))
+        elapsed, lost = time - self.time, float(missing(view, observation.marks))
         calm = self.calm + (1 - observation.change - self.calm) * -math.expm1(-min(elapsed, 1) / _CALM_SECONDS)
         idle = replace(self, time=time, calm=calm, noise=self.noise * math.exp(-elapsed / _NOISE_SECONDS))
-        is_lost = lost > max(_MOST_OF_THE_VIEW * float(claimed(self.view)), _BARS_OF_A_VIEW * bar)
+        is_lost = lost > max(_MOST_OF_THE_VIEW * float(claimed(view)), _BARS_OF_A_VIEW * bar)
         # Light leaves the view's detail, or only takes it away. Someone right at the lens puts other detail there.
         is_hidden = is_lost and apart - lost >= _BARS_OF_A_VIEW * bar and time - self.upset_at >= _SETTLED_SECONDS
         if (observation.change > _EVERYWHERE or is_lost) and not (is_hidden and self.is_keen):
