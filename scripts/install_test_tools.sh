@@ -5,6 +5,8 @@ tools=$1  # an absolute path
 
 missing=()
 command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing+=(chromium)
+command -v firefox >/dev/null || command -v firefox-esr >/dev/null || missing+=(firefox-esr)
+command -v nginx >/dev/null || missing+=(nginx-light)
 command -v ffmpeg >/dev/null || missing+=(ffmpeg)
 command -v mosquitto >/dev/null || missing+=(mosquitto)
 if [ ${#missing[@]} -gt 0 ]; then
@@ -15,10 +17,11 @@ if [ ${#missing[@]} -gt 0 ]; then
   fi
 fi
 
-if ! command -v mediamtx >/dev/null && [ ! -x "$tools/bin/mediamtx" ]; then
+from_conda=(mediamtx geckodriver)
+if ! PATH="$PATH:$tools/bin" type "${from_conda[@]}" >/dev/null 2>&1; then
   if command -v micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge mediamtx
+    micromamba create --quiet --yes --prefix "$tools" --channel conda-forge "${from_conda[@]}"
   else
-    echo "Install mediamtx, or micromamba to fetch it, to run the RTSP and HLS tests." >&2
+    echo "Install ${from_conda[*]}, or micromamba to fetch them, to run the RTSP, HLS and Firefox tests." >&2
   fi
 fi

@@ -10,7 +10,10 @@ from svmem.frame import Frame
 from svmem.memory import Memory
 from svmem.memory.archive import Moment
 from svmem.memory.events import Event
+from svmem.memory.snapshot import Snapshot
 from svmem.sound import Passage
+
+_SAME_CLOCK = 0.01
 
 
 def transcript_of(memory: Memory, since: When | None, until: When | None) -> list[Passage]:
@@ -21,6 +24,22 @@ def transcript_of(memory: Memory, since: When | None, until: When | None) -> lis
 def events_of(memory: Memory, since: When | None, until: When | None) -> list[Event]:
     snapshot = memory.contents.snapshot()
     return snapshot.log.during(*Timeline.of(snapshot).period(since, until))
+
+
+def frames_held(snapshot: Snapshot) -> list[Frame]:
+    """Kept, archived or an event's, each once and oldest first."""
+    by_time: dict[float, Frame] = {frame.time: frame for frame in (*snapshot.archived, *snapshot.frames)}
+    return [by_time[time] for time in sorted(by_time)]
+
+
+def clock_changes(frames: Sequence[Frame]) -> list[Frame]:
+    """Those whose clock time, or lack of one, does not follow from the last such frame's."""
+    changes = list(frames[:1])
+    for frame in frames:
+        expected = changes[-1].clock_at(frame.time)
+        if (expected is None) != (frame.clock is None) or abs((expected or 0) - (frame.clock or 0)) > _SAME_CLOCK:
+            changes.append(frame)
+    return changes
 
 
 def overview_of(memory: Memory, since: When | None, until: When | None, most: int) -> list[Frame]:

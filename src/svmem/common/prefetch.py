@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
+from contextvars import copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -61,7 +62,7 @@ def prefetched_batches(
             finished = True
             changed.notify_all()
 
-    producer = threading.Thread(target=produce, name="svmem-prefetch", daemon=True)
+    producer = threading.Thread(target=copy_context().run, args=[produce], name="svmem-prefetch", daemon=True)
     producer.start()
     try:
         while not (stop and stop.is_set()):

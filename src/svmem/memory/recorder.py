@@ -53,6 +53,9 @@ class Recorder:
             if self._has_saved or self._is_behind():
                 self._save(redraw=True)
 
+    def save_now(self) -> None:
+        self._save(redraw=False)
+
     def erase(self) -> None:
         """Stop, and remove the folder."""
         self._stop()

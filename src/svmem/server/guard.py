@@ -1,6 +1,5 @@
 """What every request must pass: host, origin and token."""
 
-import hashlib
 import hmac
 import ipaddress
 from urllib.parse import urlsplit
@@ -9,14 +8,14 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from svmem.server.pages import PAGE_PATHS, POLICY
 from svmem.server.refusal import Refusal
+from svmem.server.sessions import Sessions
 
-COOKIE = "svmem"
 ADMITTED = "svmem.admitted"
 """In the scope of a request that has passed, and needed to."""
-_PUBLIC = {"/", "/health", "/page/app.js", "/page/style.css", "/page/icon.svg"}
+_PUBLIC = {"/health", *PAGE_PATHS}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",  # or a deleted frame would live on in the browser's cache
@@ -30,15 +29,9 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def session_of(token: str) -> str:
-    """What a browser stores in place of the token."""
-    return hashlib.pbkdf2_hmac("sha256", token.encode(), b"svmem session", 100_000).hex()
-
-
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
-        self._session = session_of(token) if token else ""
+    def __init__(self, app: ASGIApp, token: str | None, sessions: Sessions | None) -> None:
+        self._app, self._token, self._sessions = app, token, sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -46,7 +39,9 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Content-Security-Policy", POLICY)
             await send(message)
 
         refusal = self._refusal(Request(scope))
@@ -61,7 +56,7 @@ class Guard:
         if not self._token and not is_loopback(_hostname(host)):
             return Refusal(403, "without a token, this server answers only to localhost")
         foreign = headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
-        if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"):
+        if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and path not in ("/", "/docs")):
             return Refusal(403, "requests from other web sites are not allowed")
         if self._token and path not in _PUBLIC and not self._is_authorised(request, self._token):
             return Refusal(401, "send the server's token as Authorization: Bearer TOKEN")
@@ -69,10 +64,10 @@ class Guard:
 
     def _is_authorised(self, request: Request, token: str) -> bool:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        given, expected = (
-            (bearer, token) if scheme.lower() == "bearer" else (request.cookies.get(COOKIE, ""), self._session)
-        )
-        return hmac.compare_digest(given.encode(), expected.encode())
+        if scheme.lower() == "bearer":
+            return hmac.compare_digest(bearer.encode(), token.encode())
+        is_signing_in = (request.method, request.scope["path"]) == ("POST", "/session")  # or a cookie would never end
+        return bool(self._sessions and not is_signing_in and self._sessions.admits(request))
 
 
 def _hostname(host: str) -> str:

@@ -1,8 +1,10 @@
 """A request that is turned down: the status for each error, in the shape that OpenAI clients show."""
 
 import json
+from typing import Any, Literal
 
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -10,7 +12,7 @@ from starlette.responses import Response
 from svmem.common.unicode import well_formed
 from svmem.errors import EmptyMemory, FolderInUse, InputError, ModelError, SelectorError, SvmemError, TooLong, described
 from svmem.models.vlm.chat_server import Rejection
-from svmem.service.errors import Abandoned, Conflict, NoSuchStream, QueueFull, TooLarge
+from svmem.service.errors import Abandoned, Conflict, NoSuchExchange, NoSuchStream, QueueFull, TooLarge
 
 _STATUSES: dict[type[Exception], int] = {
     InputError: 400,
@@ -18,6 +20,7 @@ _STATUSES: dict[type[Exception], int] = {
     Abandoned: 400,
     TooLong: 400,
     NoSuchStream: 404,
+    NoSuchExchange: 404,
     Conflict: 409,
     FolderInUse: 409,
     EmptyMemory: 409,
@@ -27,6 +30,26 @@ _STATUSES: dict[type[Exception], int] = {
     ModelError: 502,
 }
 _FAULTS_OF_THE_QUESTION = (400, 413, 422)
+
+
+class Problem(BaseModel):
+    message: str = Field(examples=["there is no stream named door"])
+    type: Literal["invalid_request_error", "server_error"]
+    param: str | None = Field(examples=[None], description="The field at fault, where `/v1` knows it.")
+    code: int = Field(examples=[404], description="The HTTP status.")
+
+
+class RefusalView(BaseModel):
+    error: Problem
+
+
+DESCRIBED_REFUSALS: dict[int | str, dict[str, Any]] = {
+    "default": {
+        "description": "Refused (4xx), or the model or the server has failed (5xx).",
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/RefusalView"}}},
+        "model": RefusalView,
+    }
+}
 
 
 class Refusal(SvmemError):
@@ -53,6 +76,10 @@ class Refusal(SvmemError):
         return Response(self.to_json(), self.status, headers.get(self.status), "application/json")
 
     def to_json(self) -> str:
-        kind = "invalid_request_error" if self.status < 500 else "server_error"
-        error = {"message": well_formed(str(self)), "type": kind, "param": self.parameter, "code": self.status}
-        return json.dumps({"error": error})
+        problem = Problem(
+            message=well_formed(str(self)),
+            type="invalid_request_error" if self.status < 500 else "server_error",
+            param=self.parameter,
+            code=self.status,
+        )
+        return json.dumps(RefusalView(error=problem).model_dump())

@@ -38,6 +38,7 @@ class Answerer:
         """The model loads with the first question."""
         self.outcomes: Counter[str] = Counter(answered=0, failed=0, refused=0, withdrawn=0)
         self._load, self._loading, self._max_images = cache(load), threading.Lock(), max_images
+        self.has_model = False
         self._waiting: deque[Pending] = deque()
         self._running: Pending | None = None
         self._expected: FollowUp | None = None
@@ -55,7 +56,13 @@ class Answerer:
 
     def model(self) -> VideoLLM:
         with self._loading:
-            return self._load()
+            model, self.has_model = self._load(), True
+            return model
+
+    def ahead_of(self, pending: Pending) -> int:
+        """How many questions are answered first."""
+        with self._changed:
+            return self._waiting.index(pending) + bool(self._running) if pending in self._waiting else 0
 
     def submit(self, stream: Stream, question: Question, on_text: OnText | None = None) -> Pending:
         check_askable(question, snapshot := stream.memory.contents.snapshot())

@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -54,13 +54,18 @@ def check_name(name: str) -> None:
         raise InputError("a stream's name is 1 to 64 letters, digits, - and _, and begins with a letter or digit")
 
 
+def free_name(title: str, is_taken: Callable[[str], bool]) -> str:
+    stem = re.sub(r"[^A-Za-z0-9_]+", "-", title).strip("-_")[:56] or "stream"
+    return next(name for number in itertools.count(1) if not is_taken(name := stem + f"-{number}" * (number > 1)))
+
+
 def configured_streams(sources: Sequence[str], file: Path | None, defaults: StreamConfig) -> dict[str, StreamConfig]:
     """A source on the command line is `NAME=SOURCE`, or is named after its file or its host."""
     streams = _from_file(file, defaults) if file else {}
     for given in sources:
         name, _, source = given.partition("=")
         if not (source and is_name(name)) or os.path.lexists(given):
-            name, source = _free_name(given, streams), given
+            name, source = free_name(_title_of(given), streams.__contains__), given
         if name in streams:
             raise InputError(f"two streams are named {name}")
         streams[name] = defaults.model_copy(update={"source": source})
@@ -87,8 +92,6 @@ def _from_file(file: Path, defaults: StreamConfig) -> dict[str, StreamConfig]:
     return streams
 
 
-def _free_name(source: str, taken: dict[str, StreamConfig]) -> str:
+def _title_of(source: str) -> str:
     address = parse_address(source)
-    shown = Path(address.name).stem if address.path else address.name.rpartition("//")[2]
-    stem = re.sub(r"[^A-Za-z0-9_]+", "-", shown).strip("-_")[:56] or "stream"
-    return next(name for number in itertools.count(1) if (name := stem + f"-{number}" * (number > 1)) not in taken)
+    return Path(address.name).stem if address.path else address.name.rpartition("//")[2]

@@ -7,6 +7,10 @@ class NoSuchStream(SvmemError):
     """Or one that has been deleted."""
 
 
+class NoSuchExchange(SvmemError):
+    """Or one that has been forgotten."""
+
+
 class Conflict(SvmemError):
     """A request that does not suit the streams as they are."""
 

@@ -1,5 +1,6 @@
 """One named stream: its memory, its folder, and the thread that watches its source."""
 
+import secrets
 import threading
 import warnings
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from svmem.service.config import StreamConfig
 from svmem.service.errors import Conflict, NoSuchStream
 from svmem.sources import Sampling, Source
 from svmem.sources.address import Address
+from svmem.sources.flaws import noting_flaws
 from svmem.sources.soundtrack import given_subtitles
 
 if TYPE_CHECKING:
@@ -31,7 +33,10 @@ class Stream:
     def __init__(self, name: str, memory: Memory, folder: Path | None, fps: float) -> None:
         """It does nothing until it is started."""
         self.name, self.memory = name, memory
+        self.id = secrets.token_hex(8)
+        """It tells this stream from an earlier one of its name."""
         self.address: Address | None = None
+        self.flaws: list[str] = []
         self.closed = threading.Event()
         self._folder, self._sampling = folder, Sampling(fps)
         self._seen_at_start = memory.seen
@@ -56,7 +61,8 @@ class Stream:
         stream = cls(name, memory, folder, memory.settings.changed_by(config, "fps").fps)
         if address:  # a missing file is an error now, whereas a camera may come up later
             options = config.model_dump(include={"live", "realtime", "keyframes", "trust_cert"})
-            source = Source(address, timeout=config.source_timeout, wait=True, **options)
+            with noting_flaws(stream.flaws):
+                source = Source(address, timeout=config.source_timeout, wait=True, **options)
             given_subtitles(config.subtitles)
             stream.address = address
             stream._watcher = threading.Thread(target=stream._watch, args=(source, config), name=name, daemon=True)
@@ -85,6 +91,11 @@ class Stream:
         if self.address is None:
             return None
         return Path(self.address.name).name if self.address.path else self.address.name
+
+    @property
+    def upload(self) -> Path | None:
+        """Its video, if a client sent that."""
+        return self.address.path if self.address and self.address.is_sealed else None
 
     @property
     def problem(self) -> str | None:
@@ -126,6 +137,7 @@ class Stream:
 
     def delete(self) -> None:
         self._stop()
+        self._discard_upload()
         if self.notifier:
             self.notifier.drop()
         if self._recorder:
@@ -156,9 +168,18 @@ class Stream:
     def _watch(self, source: Source, config: StreamConfig) -> None:
         hearing = {"subtitles": config.subtitles, **config.given("speech")}
         try:
-            self.memory.watch(source, fps=self._sampling.fps, resume=True, stop=self.closed, **hearing)
+            with noting_flaws(self.flaws):
+                self.memory.watch(source, fps=self._sampling.fps, resume=True, stop=self.closed, **hearing)
+            if self.upload and self._recorder and not self.closed.is_set():
+                self._recorder.save_now()
         except Exception as error:  # noqa: BLE001 (the other streams go on)
             self._fail(error)
+        if not self.closed.is_set():
+            self._discard_upload()
+
+    def _discard_upload(self) -> None:
+        if self.upload:
+            self.upload.unlink(missing_ok=True)
 
     def _fail(self, error: Exception) -> None:
         if (failure := described(error)) != self._failure:

@@ -21,6 +21,8 @@ class Address:
     name: str
     """Safe to show. A URL keeps only its host, as cameras also take passwords in the path and the query."""
     path: Path | None = field(default=None, repr=False)
+    is_sealed: bool = False
+    """A file from someone else, which may not name further files, as a playlist does."""
     device: tuple[str, str] | None = None
     """FFmpeg's name for this system's webcams, and for this one."""
     scheme: str = ""

@@ -4,7 +4,7 @@ import io
 from contextlib import closing
 from pathlib import Path
 
-from svmem.sources import signatures, srt, streaming
+from svmem.sources import failures, signatures, srt, streaming
 from svmem.sources.address import Address
 from svmem.sources.demuxer import Demuxer
 from svmem.sources.feed import Feed
@@ -41,6 +41,10 @@ def _open_file(address: Address, path: Path) -> Feed:
         is_photo = head.startswith(signatures.JPEG) and path.suffix.lower() in (".jpg", ".jpeg")
         if is_photo and (video := signatures.video_in_motion_photo(supply.whole(address.name))):
             return Sampler(Demuxer(address, io.BytesIO(video)))
+    if address.is_sealed:
+        if signatures.names_other_files(head):
+            raise failures.unreadable(address, "it is a playlist or a page; send the video itself")
+        return Sampler(Demuxer(address, path.open("rb"), format=signatures.forced_format(head)))
     # The prefix keeps a name such as "12:30.mp4" from being read as a protocol.
     options = {"protocol_whitelist": "file,crypto,data"}
     return Sampler(Demuxer(address, f"file:{path}", format=signatures.forced_format(head), options=options))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import math
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -17,9 +16,10 @@ from av.packet import Packet
 from av.stream import Stream
 from av.video.stream import VideoStream
 
-from svmem.errors import InputError, VideoError, VideoWarning
+from svmem.errors import InputError, VideoError
 from svmem.frame import check_size
 from svmem.sources.demuxer import Demuxer
+from svmem.sources.flaws import warn_of
 from svmem.sources.ratios import exact
 from svmem.sources.tracks import decoder_of, main_track, sound_track, subtitle_track, video_tracks
 
@@ -86,11 +86,7 @@ class Container:
     def frame_rate(self) -> Fraction:
         """For frames that come without a timestamp."""
         if Flags.no_timestamps in self._flags and not self.is_live and not self.codec.framerate:
-            warnings.warn(
-                f"{self.name} has no timestamps and states no frame rate; assuming {_ASSUMED_FRAME_RATE} fps",
-                VideoWarning,
-                stacklevel=1,
-            )
+            warn_of(f"{self.name} has no timestamps and states no frame rate; assuming {_ASSUMED_FRAME_RATE} fps")
         return exact(self.stream.guessed_rate or self.codec.framerate or _ASSUMED_FRAME_RATE)
 
     @property

@@ -2,15 +2,15 @@
 
 import os
 import re
-import warnings
 from pathlib import Path
 
 from PIL import Image
 
 from svmem.common.images import UNREADABLE
-from svmem.errors import VideoError, VideoWarning
+from svmem.errors import VideoError
 from svmem.frame import StillPicture
 from svmem.sources.feed import Feed, Pacing, Samples
+from svmem.sources.flaws import warn_of
 from svmem.sources.names import has_a_place, in_order
 from svmem.sources.sampling import Sampling
 
@@ -43,7 +43,7 @@ class ImageFolder(Feed):
                 yield index / sampling.rate, picture
         finally:
             if 0 < len(unreadable) < len(self._images):
-                _warn(f"skipped {len(unreadable)} unreadable image(s), first {unreadable[0]}")
+                warn_of(f"skipped {len(unreadable)} unreadable image(s), first {unreadable[0]}")
         if len(unreadable) == len(self._images):
             raise VideoError(f"no image could be read; {unreadable[0]}")
 
@@ -69,13 +69,9 @@ def _images_under(folder: Path, visited: set[Path], depth: int) -> list[Path]:
         first, second, *_ = sorted(path.name for path in below)
         raise VideoError(f"{folder} has images in {first} and {second}, whose names give no order; name them in turn")
     if left_out := sorted(below.keys() - (() if own else placed.keys())):
-        _warn(f"{folder}: left out {len(left_out)} subfolder(s) with no place in the order, first {left_out[0].name}")
+        warn_of(f"{folder}: left out {len(left_out)} subfolder(s) with no place in the order, first {left_out[0].name}")
     return in_order(folder, own) if own else [image for path in in_order(folder, placed) for image in below[path]]
 
 
 def _is_numbered_image(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and re.search("[0-9]", path.stem) is not None
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, VideoWarning, stacklevel=1)

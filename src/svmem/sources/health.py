@@ -16,6 +16,8 @@ class Health:
     outages: int = 0
     lag: float = 0.0
     """Seconds from the last live frame's arrival to the decision on it."""
+    stated_seconds: float = 0.0
+    """How long the recording says that it is."""
     is_listening: bool = False
     """Whether a source's sound is being transcribed."""
     speech_skipped: float = 0.0

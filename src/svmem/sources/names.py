@@ -1,14 +1,14 @@
 """The order in which the images or folders of one folder were made, from their names."""
 
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
-from svmem.errors import VideoError, VideoWarning
+from svmem.errors import VideoError
 from svmem.sources import dates
+from svmem.sources.flaws import warn_of
 
 _DECIMAL = re.compile(r"(.*?)(?<![0-9])([0-9]+)\.([0-9]+)")
 _HALF_DAY = re.compile(r"\d[\s_-]?[ap]\.?m(?![a-z])")
@@ -69,7 +69,7 @@ def _by_moment(folder: Path, names: Sequence[str]) -> list[int]:
         doubt = f"the dates in {folder}, such as {names[0]}, may be {likeliest} or {rival}"
         if _span(moments[rival]) < _WIDER_WHEN_MISREAD * _span(moments[likeliest]):
             raise VideoError(f"{doubt}, which changes their order; name them as in 2024-06-25")
-        warnings.warn(f"{doubt}; took them as {likeliest}, which keeps them close together", VideoWarning, stacklevel=1)
+        warn_of(f"{doubt}; took them as {likeliest}, which keeps them close together")
     return orders[likeliest]
 
 

@@ -113,6 +113,7 @@ class Player:
     def _connection(self, source: Source, reading: Reading) -> Generator[Sample, None, None]:
         with source.opened() as feed:
             reading.begin(feed, self._unclaimed)
+            self._health.stated_seconds = 0 if feed.is_live else feed.stated_seconds
             sampling = replace(self._sampling, first_interval=reading.watched)
             if reading.start is None and not (reading.watched or source.is_live):
                 reading.start = self._following_start

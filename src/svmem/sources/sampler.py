@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from fractions import Fraction
 
 from svmem.common.timecode import format_time
-from svmem.errors import VideoError, VideoWarning
+from svmem.errors import VideoError
 from svmem.frame import Picture
 from svmem.sources.container import Container
 from svmem.sources.decoder import Decoder
 from svmem.sources.demuxer import Demuxer
 from svmem.sources.feed import Feed, Opening, Pacing, Samples
+from svmem.sources.flaws import warn_of
 from svmem.sources.picture import Geometry
 from svmem.sources.relay import Relay
 from svmem.sources.sampling import Sampling
@@ -50,9 +50,9 @@ class Sampler(Feed):
             raise container.failure or container.unreadable("no frame could be decoded")
         self.is_complete, self.is_spent = container.reached_stated_end, container.is_spent
         if not self.is_live and container.ended_early:
-            _warn(f"{container.name} ends early, after {format_time(float(last_time))}; kept what could be read")
+            warn_of(f"{container.name} ends early, after {format_time(float(last_time))}; kept what could be read")
         elif not self.is_live and (decoder.damaged or container.has_gaps):
-            _warn(f"{container.name} has damaged frames; kept what could be read")
+            warn_of(f"{container.name} has damaged frames; kept what could be read")
 
     def skim(self) -> Iterator[float]:
         decoder = Decoder(self._container, Sampling())
@@ -100,7 +100,3 @@ class Sampler(Feed):
         if spare:
             yield spare
         return time
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, VideoWarning, stacklevel=1)

@@ -3,15 +3,14 @@
 import math
 import os
 import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Generator
 from pathlib import Path
 
 from svmem.common.timecode import format_time
-from svmem.errors import VideoWarning
 from svmem.sound import Passage, Sound
 from svmem.sources.feed import Feed, Listening
+from svmem.sources.flaws import warn_of
 from svmem.sources.source import Source
 from svmem.sources.subtitles import read_subtitles, subtitles_beside
 
@@ -39,7 +38,7 @@ class Soundtrack:
         self._cues = subtitles if isinstance(subtitles, list) else beside or []
         if self._cues and 0 < feed.stated_seconds <= self._cues[0].start:
             message = f"the subtitles begin at {format_time(self._cues[0].start, 0)}, after the end of {source.name}"
-            warnings.warn(f"{message}; going on without them", VideoWarning, stacklevel=1)
+            warn_of(f"{message}; going on without them")
             self._cues = []
         has_own = subtitles is True and feed.has_subtitles and (speech or self._is_file or not source.is_live)
         self.has_subtitles = bool(self._cues) or has_own

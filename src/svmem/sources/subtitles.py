@@ -4,15 +4,15 @@ import html
 import re
 import textwrap
 import unicodedata
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
 from svmem.common.text_files import read_text
 from svmem.common.unicode import counted
-from svmem.errors import InputError, VideoWarning
+from svmem.errors import InputError
 from svmem.limits import MAX_PASSAGE_CHARACTERS, MAX_SUBTITLE_BYTES
 from svmem.sound import Passage
+from svmem.sources.flaws import warn_of
 from svmem.sources.listing import VIDEO_SUFFIXES
 
 _SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
@@ -101,11 +101,11 @@ def subtitles_beside(video: Path) -> list[Passage] | None:
         try:
             passages = read_subtitles(path)
         except (InputError, OSError) as error:
-            warnings.warn(f"{error}; going on without it", VideoWarning, stacklevel=1)
+            warn_of(f"{error}; going on without it")
             continue
         if path.stem != video.stem and len({other.stem for other in paths}) > 1:
             message = f"{video} has several subtitle files; using {path.name}. Name another with --subtitles"
-            warnings.warn(message, VideoWarning, stacklevel=1)
+            warn_of(message)
         return passages
     return None
 

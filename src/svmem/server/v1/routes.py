@@ -3,9 +3,9 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Body, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
@@ -16,9 +16,12 @@ from svmem.server.v1.replies import ChatWriter, Document, ResponsesWriter, Write
 from svmem.server.v1.requests import ChatBody, ResponsesBody
 from svmem.service.registry import Registry
 
+_CHAT = {"model": "door", "messages": [{"role": "user", "content": "Did anyone come today?"}]}
+_RESPONSE = {"model": "door", "input": "Did anyone come today?"}
+
 
 def openai_routes(registry: Registry) -> APIRouter:
-    router = APIRouter(prefix="/v1")
+    router = APIRouter(prefix="/v1", tags=["OpenAI clients"])
     started = int(time.time())
 
     def as_model(name: str) -> dict[str, Any]:
@@ -51,13 +54,17 @@ def openai_routes(registry: Registry) -> APIRouter:
         return as_model(registry.get(name).name)
 
     @router.post("/chat/completions", response_model=None)
-    async def complete(body: ChatBody, request: Request) -> Document | StreamingResponse:
+    async def complete(
+        body: Annotated[ChatBody, Body(examples=[_CHAT])], request: Request
+    ) -> Document | StreamingResponse:
         """Put the last message, with those before it, to the stream that `model` names."""
         streams_usage = bool(body.stream_options and body.stream_options.include_usage)
         return await reply(body, ChatWriter(body.model, streams_usage), request)
 
     @router.post("/responses", response_model=None)
-    async def respond(body: ResponsesBody, request: Request) -> Document | StreamingResponse:
+    async def respond(
+        body: Annotated[ResponsesBody, Body(examples=[_RESPONSE])], request: Request
+    ) -> Document | StreamingResponse:
         """The same, in the form of the Responses API. Nothing is stored."""
         return await reply(body, ResponsesWriter(body.model), request)
 
