@@ -25,9 +25,9 @@ test:
 # Apart from the tests that play cameras in real time, which the models would starve.
 	$(PYTEST_ENV) $(VENV)-newest/bin/pytest -n 2 --dist loadfile -m plain
 # In the order of their names, the slowest files come early, and no worker is left alone with one at the end.
-# The sources, the memory and the server need no PyTorch, and have the same libraries on either Python, so once is enough.
+# The sources, the memory, the server and its page have the same libraries on either Python, so once is enough.
 	$(PYTEST_ENV) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not plain" \
-		--ignore tests/sources --ignore tests/memory --ignore tests/server
+		--ignore tests/sources --ignore tests/memory --ignore tests/server --ignore tests/page
 
 lint-meanwhile:
 	nice $(MAKE) lint
@@ -57,6 +57,7 @@ bench-more: $(TRACKS)/questions-test.jsonl
 	$(call benchmark,fixed_camera start quality keyframes memory replay reward)
 	for name in door_camera archive_costs transcription integers notifying; do $(BIN)/python -m benchmarks.$$name $(TRACKS) || exit; done
 	$(BIN)/python -m benchmarks.kills
+	$(BIN)/python -m benchmarks.page
 
 $(TRACKS)/questions-test.jsonl: | $(VENV)/.dev
 	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)

@@ -1,11 +1,12 @@
-"""Push the demo video to `svmem serve`, ask about it, and take the README's picture of the page.
+"""Push the demo video to `svmem serve` as a camera would, ask about it, and take the README's picture of the page.
 
-python -m scripts.screenshot_page docs/page.jpg [PHONE.jpg]
+python -m scripts.screenshot_page docs/page.jpg
 """
 
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -14,22 +15,30 @@ from benchmarks.common import server
 from svmem import Memory
 from svmem.lab import sample_video
 
-SIZES = [{"width": 1280, "height": 800}, {"width": 390, "height": 800}]
+SECONDS = 100
+QUESTIONS = ["What was on the table beside the coffee?", sample_video.SIGNS[5].question]
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-    sample_video.write_sample_video(video := Path(folder, "demo.mp4"))
+    sample_video.write_sample_video(video := Path(folder, "departures.mp4"))
     with server() as (_, client):
+        began, frames = time.time() - SECONDS, []
 
         def push(frame):
-            client.post("/streams/demo/frames", content=frame.compress().data, params={"time": frame.time})
+            when = {"time": frame.time, "clock": began + frame.time}
+            client.post("/streams/terminal/frames", content=frame.compress().data, params=when)
 
-        Memory(1, "fifo").watch(video, until=130, on_frame=push)
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        Memory(1, "fifo", archive=0).watch(video, until=SECONDS + 1, on_frame=frames.append)
+        for frame in frames[:-1]:
+            push(frame)
+        client.post("/videos", params={"name": video.name}, content=video.read_bytes())
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1360, "height": 900}, locale="en-GB")
         page.goto(str(client.base_url))
-        page.fill("#question", sample_video.SIGNS[5].question)
-        page.press("#question", "Enter")
-        page.wait_for_selector(".evidence", timeout=600_000)
-        for path, size in zip(sys.argv[1:], SIZES, strict=False):
-            page.set_viewport_size(size)
-            page.wait_for_timeout(1000)
-            page.screenshot(path=path, full_page=True, quality=85, animations="disabled")
+        for number, question in enumerate(QUESTIONS):
+            page.fill(".question", question)
+            page.press(".question", "Enter")
+            page.locator(".retry").nth(number).wait_for(timeout=600_000)
+        push(frames[-1])
+        page.locator(".question").blur()
+        page.wait_for_timeout(3000)
+        page.screenshot(path=sys.argv[1], full_page=True, quality=85)

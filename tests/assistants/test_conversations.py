@@ -66,6 +66,7 @@ def test_a_follow_up_gets_the_frames_of_what_it_leans_on(memory, history, questi
         "Did it rain?",
         "What did he say about tax?",
         "Who came?",
+        "Which data type did he pick for the cost column?",
     ],
 )
 def test_a_question_that_stands_alone_is_searched_alone(question):
@@ -77,6 +78,8 @@ def test_a_small_model_is_reminded_in_the_message_and_shown_few_frames(memory):
     answer = memory.ask("What did he wear?", history=[("Did a man in red come?", "Yes.")], model=small, max_frames=None)
     assert answer.found and small.words.endswith("Did a man in red come?\nAnswer: Yes.\nWhat did he wear?")
     assert not memory.ask("What did he wear?", history=[("Did a man in yellow come?", "Not found.")], model=small).found
+    memory.ask("What was blue?", history=[("Did a man in red come?", "Yes.")], model=small)
+    assert small.words.endswith("What was blue?") and "man in red" not in small.words
 
 
 @given(st.lists(st.tuples(st.sampled_from(["user", "assistant"]), st.integers(0, 2500)), max_size=12))

@@ -3,10 +3,13 @@ import json
 import ssl
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
+from fastapi import Request, Response
+from jsonschema import validate
 from PIL import Image
 from support.cameras import PASSWORD, USER, mjpeg_camera, wait_until
 from support.cards import INPUTS, card, read_second
@@ -17,6 +20,7 @@ from support.serving import push, serving
 from svmem import Memory
 from svmem.frame import encode_jpeg
 from svmem.lab.sample_video import gate_sign
+from svmem.server.sessions import Sessions
 
 FIFO = ("--selector", "fifo", "-k", 3)
 
@@ -155,7 +159,14 @@ def test_limits(client):
     assert client.get("/streams/new").status_code == 404
     assert "8,000" in client.post("/streams/cam/ask", json={"question": "?" * 8001}).json()["error"]["message"]
     assert client.post("/streams/cam/ask", json={"question": "?", "source": "x"}).status_code == 422
-    assert "/v1/chat/completions" in client.get("/docs").text
+
+
+def test_the_description_has_the_token_and_the_real_form_of_an_error(client):
+    description = client.get("/openapi.json").json()
+    for operation in (one for path in description["paths"].values() for one in path.values()):
+        assert "422" not in operation["responses"] and operation["security"]
+        schema = operation["responses"]["default"]["content"]["application/json"]["schema"]
+    validate(client.get("/streams/none").json(), schema | {"components": description["components"]})
 
 
 def test_the_number_of_streams_is_limited():
@@ -182,8 +193,19 @@ def test_a_token_over_tls(tmp_path, tool):
         ]
         assert client.post("/session", headers={"Authorization": "Bearer wrong"}).status_code == 401
         session = client.post("/session", headers={"Authorization": "Bearer open-sesame"})
-        assert client.get("/streams").status_code == 200
+        assert [client.get("/streams").status_code, client.post("/session").status_code] == [200, 401]
+        [(name, cookie)] = client.cookies.items()
+        assert client.get("/streams", headers={"Cookie": f"{name}=9{cookie}"}).status_code == 401
     assert "open-sesame" not in client.log + str(session.headers)
+
+
+def test_a_cookie_ends_on_the_server_too(monkeypatch):
+    sessions, response, scope = Sessions("token"), Response(), {"type": "http", "scheme": "http", "headers": []}
+    sessions.open(Request(scope), response)
+    returning = Request(scope | {"headers": [(b"cookie", response.headers["set-cookie"].split(";")[0].encode())]})
+    assert sessions.admits(returning) and not Sessions("another").admits(returning)
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 31 * 86400)
+    assert not sessions.admits(returning)
 
 
 def test_a_stop_that_comes_while_it_starts_is_not_lost():

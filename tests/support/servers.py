@@ -53,6 +53,31 @@ def scripted_server(respond, models=("only",)):
         yield f"{address}/v1", requests
 
 
+class GatedModel:
+    """For `scripted_server`. It begins each answer at once, and ends it when the gate is open."""
+
+    def __init__(self):
+        self.gate = threading.Event()
+        self.reset()
+
+    def reset(self):
+        self.words, self.finish, self.status = ["A red ", "van."], "stop", 200
+        self.gate.set()
+
+    def __call__(self, body):
+        if self.status != 200:
+            return self.status, {"error": {"message": "The model is ill."}}
+        return 200, self._pieces()
+
+    def _pieces(self):
+        first, *rest = self.words
+        yield {"choices": [{"delta": {"content": first}}]}
+        while not self.gate.wait(0.05):
+            yield b":\n\n"
+        yield {"choices": [{"delta": {"content": "".join(rest)}, "finish_reason": self.finish}]}
+        yield "[DONE]"
+
+
 @contextmanager
 def on_loopback(handler):
     handler.log_message = lambda *_: None

@@ -19,9 +19,9 @@ def environment(extra):
 
 
 @contextmanager
-def serving(*arguments, env=None, verify=True, archive=False):
+def serving(*arguments, env=None, verify=True, archive=False, port=0):
     """Yields a client. The server must end cleanly on SIGTERM; `client.log` then holds all that it printed."""
-    command = [sys.executable, "-m", "svmem", "serve", "--port", "0", *map(str, arguments)]
+    command = [sys.executable, "-m", "svmem", "serve", "--port", str(port), *map(str, arguments)]
     command += [] if archive else ["--archive", "0"]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": environment(env)}
     with subprocess.Popen(command, **options) as process:
@@ -41,5 +41,6 @@ def serving(*arguments, env=None, verify=True, archive=False):
     assert process.returncode == 0 and "Traceback" not in client.log, client.log
 
 
-def push(client, name, second, **options):
-    return client.post(f"/streams/{name}/frames", content=encode_jpeg(card(second)), params={"time": second}, **options)
+def push(client, name, second, size=(320, 180), **options):
+    content = encode_jpeg(card(second, size))
+    return client.post(f"/streams/{name}/frames", content=content, params={"time": second}, **options)

@@ -115,7 +115,7 @@ def _as_put_to(question: Question, model: VideoLLM) -> Question:
     """A small model answers better with the last turns in the message, and its frames are then not read again."""
     if model.can_decline or not question.history:
         return question
-    return replace(question, history=(), recap=recap(question.history))
+    return replace(question, history=(), recap=recap(question.text, question.history))
 
 
 def _as_data(

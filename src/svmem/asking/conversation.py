@@ -24,6 +24,7 @@ _SOMETHING_NAMED = re.compile(r"\b(?:the|an?|any\w*|some\w*) (?!same\b|else\b)\w
 _ENGLISH = re.compile(r"\b(?:wh(?:at|o|en|ere|ich|y)|how|the|an?|any\w*|is|are|did|does|describe|summari[sz]e)\b")
 _WORDS_OF_A_FRAGMENT, _EXCHANGES_FOLLOWED, _CHARACTERS_OF_AN_ANSWER = 3, 4, 120
 _TURNS_RECALLED, _CHARACTERS_RECALLED = 4, 400
+_TERMS_OF_A_NEW_SUBJECT = 4
 
 
 class Antecedent(NamedTuple):
@@ -49,7 +50,10 @@ def turns_of(history: HistoryLike) -> tuple[Turn, ...]:
     return tuple(exchanges)
 
 
-def recap(history: Sequence[Turn]) -> str:
+def recap(question: str, history: Sequence[Turn]) -> str:
+    """Empty for a question that stands by itself, as a small model would answer the earlier one again."""
+    if not _leans_back(question):
+        return ""
     labels = {"user": "Earlier question", "assistant": "Answer"}
     return "".join(f"{labels[role]}: {text[:_CHARACTERS_RECALLED]}\n" for role, text in history[-_TURNS_RECALLED:])
 
@@ -91,6 +95,8 @@ def _leans_back(question: str) -> bool:
 def _points_back(question: str) -> bool:
     """In "What did the man hold in his hand?", the pronoun points within the question."""
     text = wording.folded(question)
+    if len(wording.subject_terms(text)) >= _TERMS_OF_A_NEW_SUBJECT:
+        return False
     pronoun = _A_SUBJECT.search(text)
     # In "What did he say about tax?" he is whoever speaks, and the subject is new.
     is_new_speech = wording.asks_what_was_said(text) and wording.subject_terms(wording.without_saying(text))

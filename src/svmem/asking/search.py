@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from svmem.asking.briefing import excerpt
 from svmem.asking.question import check_text
 from svmem.asking.quoting import whole_sentence
 from svmem.asking.ranking import Matches, typical
@@ -25,6 +26,7 @@ from svmem.memory.memory import DEFAULT_HITS
 from svmem.memory.snapshot import Snapshot
 from svmem.sound import Passage
 
+_CHARACTERS_OF_AN_EXCERPT = 110
 _unarchived: WeakKeyDictionary[Frame, Moment] = WeakKeyDictionary()
 
 
@@ -44,6 +46,10 @@ class Hit:
     def text(self) -> str:
         """What was said, or is written in the frame."""
         return self.passage.text if self.passage else self.frame.text
+
+    def excerpt(self, searched: str) -> str:
+        """The part of `text` that matches best, for where there is little room."""
+        return self.passage.text if self.passage else excerpt(searched, self.frame, _CHARACTERS_OF_AN_EXCERPT)
 
     @property
     def clock(self) -> float | None:

@@ -46,6 +46,7 @@ class RefusalView(BaseModel):
 DESCRIBED_REFUSALS: dict[int | str, dict[str, Any]] = {
     "default": {
         "description": "Refused (4xx), or the model or the server has failed (5xx).",
+        # Or it would be described as a JPEG where the success is one.
         "content": {"application/json": {"schema": {"$ref": "#/components/schemas/RefusalView"}}},
         "model": RefusalView,
     }

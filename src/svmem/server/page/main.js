@@ -1,5 +1,5 @@
 // `model/` holds the one state and all that changes it. `view/` draws it, and calls the model when the user acts.
-import { drawOnChange } from "./model/state.js";
+import { drawOnChange, showingOf } from "./model/state.js";
 import { keepInStep } from "./model/streams.js";
 import { drawConversation } from "./view/conversation.js";
 import { drawFrames } from "./view/frames.js";
@@ -8,9 +8,13 @@ import { drawShell } from "./view/shell.js";
 import { drawTimeline } from "./view/timeline.js";
 import { drawViewer } from "./view/viewer.js";
 
+// Drawn where there is no stream, so that nothing of the last one stays in the document.
+const NOTHING = showingOf({ name: "", seen: 0, frames: [], warnings: [] });
+
 drawOnChange((state) => {
   drawViewer(state);
   drawShell(state);
-  if (state.shown) for (const draw of [drawScreen, drawConversation, drawTimeline, drawFrames]) draw(state);
+  const shown = state.shown ?? NOTHING;
+  for (const draw of [drawScreen, drawConversation, drawTimeline, drawFrames]) draw({ ...state, shown });
 });
 keepInStep();

@@ -32,6 +32,7 @@ class TimelineView(BaseModel):
 
 class HitView(FrameView):
     text: str
+    excerpt: str = Field(description="The part of `text` that matches best.")
     score: float
     spoken: bool
     frame: FrameView = Field(description="What stood then, with the time at which it was taken.")
@@ -81,6 +82,7 @@ def search_stream(
                 clock=hit.clock,
                 url=(url := frame_url(stream, hit.frame)),
                 text=hit.text,
+                excerpt=hit.excerpt(text),
                 score=hit.score,
                 spoken=bool(hit.passage),
                 frame=FrameView.of(hit.frame, url),

@@ -16,7 +16,7 @@ from svmem.sound import Passage
 
 _SMALL_PICTURE_QUALITY = 80
 
-Name = Annotated[str, Path(description="The stream's.", examples=["door"])]
+Name = Annotated[str, Path(description="The stream's, such as `door`.")]
 StreamId = Annotated[
     str | None, Query(alias="id", description="The stream's `id`. A later stream of that name then gives 404.")
 ]

@@ -25,6 +25,7 @@ class StreamView(BaseModel):
     capacity: int
     archive: int
     archived: int
+    unindexed: int = Field(description="Archived frames that a search would have to index first.")
     fades: bool
     horizon: float | None
     seen: int
@@ -52,6 +53,7 @@ class StreamView(BaseModel):
             capacity=memory.capacity,
             archive=memory.settings.archive,
             archived=memory.contents.archived,
+            unindexed=sum(moment.picture.description is None for moment in memory.contents.moments),
             fades=bool(memory.settings.fade),
             horizon=memory.settings.horizon,
             seen=memory.seen,

@@ -1,4 +1,4 @@
-// Every request is short. A browser has six connections to a server for all its tabs, and none may stay open.
+// A browser has six connections to a server for all its tabs, so the page polls, and holds none open to listen.
 
 const USUAL_SECONDS = 20;
 const GATEWAY_STATUSES = [502, 503, 504];

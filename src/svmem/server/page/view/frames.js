@@ -40,7 +40,7 @@ function tileOf(hit) {
   return {
     frame: hit.frame,
     moment: hit,
-    words: hit.text && (hit.spoken ? `Said: \u201c${hit.text}\u201d` : hit.text),
+    words: hit.spoken ? `Said: \u201c${hit.text}\u201d` : hit.excerpt,
   };
 }
 

@@ -6,6 +6,8 @@ import { view } from "../model/viewer.js";
 import { counted, enable, joined, part, showBlob, write } from "./dom.js";
 import { drawState } from "./pieces.js";
 
+const FEW_FRAMES = 3;
+
 let drawn = null;
 
 export function drawScreen({ shown, camera, server }) {
@@ -22,7 +24,7 @@ export function drawScreen({ shown, camera, server }) {
   write(part("stream-name"), stream.name);
   drawState(part("state"), stream);
   write(part("problems"), joined([stream.problem, ...stream.warnings], "\n"));
-  write(part("facts"), factsOf(stream, server));
+  write(part("facts"), server && factsOf(stream, server));
 }
 
 function factsOf(stream, { utc_offset }) {
@@ -33,6 +35,7 @@ function factsOf(stream, { utc_offset }) {
     stream.source,
     isUnderWay ? `${elapsed(newest.time)} of ${elapsed(duration)} watched` : `${counted(stream.seen, "frame")} seen`,
     stream.dropped && `${stream.dropped.toLocaleString()} dropped`,
+    stream.unindexed > FEW_FRAMES && `${stream.unindexed.toLocaleString()} still to index, which a question waits for`,
     stream.listening && "listening",
     stream.passages && `${counted(stream.passages, "passage")} heard`,
     stream.speech_skipped >= 1 && `${Math.round(stream.speech_skipped).toLocaleString()} s of sound skipped`,

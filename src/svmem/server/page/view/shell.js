@@ -43,11 +43,14 @@ function drawTabs(streams, shown) {
       if (isCurrent === tab.hasAttribute("aria-current")) return;
       if (!isCurrent) return tab.removeAttribute("aria-current");
       tab.setAttribute("aria-current", "page");
-      requestAnimationFrame(() => {
-        part("tabs").scrollLeft = tab.offsetLeft - (part("tabs").clientWidth - tab.offsetWidth) / 2;
-      });
+      requestAnimationFrame(revealCurrentTab);
     },
   );
+}
+
+function revealCurrentTab() {
+  const tab = part("tabs").querySelector("[aria-current]");
+  if (tab) part("tabs").scrollLeft = tab.offsetLeft - Math.max(0, part("tabs").clientWidth - tab.offsetWidth) / 2;
 }
 
 function drawBanners({ connection, outage, camera, isCameraOnElsewhere, upload, notice, shown }) {
@@ -73,6 +76,7 @@ function cameraWords(camera, isOnElsewhere) {
   return `This device's camera is on, ${where}`;
 }
 
+new ResizeObserver(revealCurrentTab).observe(part("tabs"));
 part("use-camera").onclick = startCamera;
 part("stop-camera").onclick = () => {
   stopCamera();

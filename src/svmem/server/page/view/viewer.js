@@ -34,8 +34,9 @@ export function drawViewer({ shown }) {
 const leave = () => state.shown && close(state.shown);
 
 part("close").onclick = leave;
-// `close` comes too late: a draw in between would open the dialog again.
+// `close` comes late, and a draw before it would open the dialog again. `cancel` does not always come.
 dialog.oncancel = leave;
+dialog.onclose = () => dialog.open || leave();
 part("previous").onclick = () => step(state.shown, -1);
 part("next").onclick = () => step(state.shown, 1);
 dialog.onkeydown = ({ key, target, altKey }) => {
