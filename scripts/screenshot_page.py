@@ -16,7 +16,7 @@ from svmem import Memory
 from svmem.lab import sample_video
 
 SECONDS = 100
-QUESTIONS = ["What was on the table beside the coffee?", sample_video.SIGNS[5].question]
+QUESTIONS = ["What colour was the coffee cup?", sample_video.SIGNS[5].question]
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     sample_video.write_sample_video(video := Path(folder, "departures.mp4"))
@@ -25,14 +25,14 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
 
         def push(frame):
             when = {"time": frame.time, "clock": began + frame.time}
-            client.post("/streams/terminal/frames", content=frame.compress().data, params=when)
+            client.post("/streams/lobby/frames", content=frame.compress().data, params=when)
 
         Memory(1, "fifo", archive=0).watch(video, until=SECONDS + 1, on_frame=frames.append)
         for frame in frames[:-1]:
             push(frame)
         client.post("/videos", params={"name": video.name}, content=video.read_bytes())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1360, "height": 900}, locale="en-GB")
+        page = browser.new_page(viewport={"width": 1440, "height": 920}, locale="en-GB")
         page.goto(str(client.base_url))
         for number, question in enumerate(QUESTIONS):
             page.fill(".question", question)
