@@ -50,20 +50,15 @@ def test_it_is_read_as_the_file_itself_would_be(client, name):
 
 
 @pytest.mark.parametrize(
-    "content",
-    [
-        "",
-        "#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\n{path}\n#EXT-X-ENDLIST\n",
-        "ffconcat version 1.0\nfile {path.name}\n",
-        " " * 300 + '<MPD profiles="urn:mpeg:dash:profile:isoff-on-demand:2011" type="static" '
-        'mediaPresentationDuration="PT2S"><Period><AdaptationSet mimeType="video/mp4"><Representation id="1">'
-        "<BaseURL>{path}</BaseURL></Representation></AdaptationSet></Period></MPD>",
-    ],
+    "content", ["", "Milk, eggs", "#EXTM3U\n#EXTINF:9,\nother\n", "ffconcat version 1.0\nfile other\n"]
 )
-def test_what_is_no_video_or_names_another_file_is_refused(client, tmp_path, content):
-    reply = send(client, content.format(path=write_video(tmp_path / "private.mp4", cards(2))), "list.m3u8")
+def test_what_is_no_video_or_names_another_file_is_refused(client, content):
+    (uploads := client.folder / ".uploads").mkdir(exist_ok=True)
+    other = write_video(uploads / "other", cards(2), format="mp4")
+    reply = send(client, content, "list.m3u8")
+    other.unlink()
     assert reply.status_code == 400 and reply.json()["error"]["message"].startswith("list.m3u8 ")
-    assert client.get("/streams/list").status_code == 404 and not list((client.folder / ".uploads").iterdir())
+    assert client.get("/streams/list").status_code == 404 and not list(uploads.iterdir())
 
 
 def test_size_and_number_are_limited_before_the_body_comes(client):
@@ -86,3 +81,11 @@ def test_one_that_a_stop_cut_short_is_finished_at_the_next_start(tmp_path):
     with serving("-o", tmp_path / "streams") as client:
         assert [frame["time"] for frame in ended(client, "talk")["frames"]] == [3, 4, 5]
     assert not uploads.exists()
+
+
+def test_a_stop_during_an_upload_is_quiet_and_leaves_no_file(tmp_path):
+    with serving(*FIFO, env={"TMPDIR": str(tmp_path)}) as client:
+        connection = begun(client, 100)
+        wait_until(lambda: list(tmp_path.glob("svmem-uploads-*/*")))
+    connection.close()
+    assert client.log.count("\n") == 1 and not list(tmp_path.iterdir())

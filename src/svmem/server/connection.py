@@ -10,6 +10,7 @@ from svmem.limits import MAX_CONNECTIONS
 from svmem.server.guard import ADMITTED
 
 _LONGEST_WAIT_FOR_A_REQUEST_SECONDS = 20
+_GRACE_SECONDS = 2
 
 
 class Connection(H11Protocol):
@@ -31,6 +32,11 @@ class Connection(H11Protocol):
         self._deadline.cancel()
         self._start_waiting()
         super().on_response_complete()
+
+    def shutdown(self) -> None:
+        """A request that outlasts the server then ends as if its client had gone."""
+        super().shutdown()
+        self.loop.call_later(_GRACE_SECONDS, self.transport.abort)
 
     @property
     def _is_at_work(self) -> bool:

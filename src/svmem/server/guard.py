@@ -2,6 +2,8 @@
 
 import hmac
 import ipaddress
+from asyncio import CancelledError
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -47,7 +49,8 @@ class Guard:
         refusal = self._refusal(Request(scope))
         if not refusal and scope["path"] not in _PUBLIC:
             scope[ADMITTED] = True
-        await (refusal.response() if refusal else self._app)(scope, receive, send_with_headers)
+        with suppress(CancelledError):  # only a stop cancels a request, and uvicorn would print a traceback
+            await (refusal.response() if refusal else self._app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Refusal | None:
         headers, path = request.headers, request.scope["path"]
