@@ -32,7 +32,7 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
             push(frame)
         client.post("/videos", params={"name": video.name}, content=video.read_bytes())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1440, "height": 920}, locale="en-GB")
+        page = browser.new_page(viewport={"width": 1500, "height": 1000}, locale="en-GB")
         page.goto(str(client.base_url))
         for number, question in enumerate(QUESTIONS):
             page.fill(".question", question)

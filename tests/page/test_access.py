@@ -2,13 +2,14 @@ import time
 
 import pytest
 from playwright.sync_api import expect
-from support.browsing import BEARER, FIFO, TOKEN, press, sign_in
+from support.browsing import BEARER, FIFO, TOKEN, ask, press, sign_in
+from support.servers import scripted_server
 from support.serving import push, serving
 
 
 @pytest.fixture(scope="module")
 def guarded():
-    with serving(*FIFO, env=TOKEN) as client:
+    with scripted_server(lambda _: (403, {})) as (url, _), serving(*FIFO, "--base-url", url, env=TOKEN) as client:
         push(client, "door", 0, headers=BEARER)
         yield client
 
@@ -29,9 +30,13 @@ def test_two_servers_on_one_host_are_signed_in_and_out_apart(guarded, tabs):
         assert len(cookies) == 2 and all(one["expires"] < time.time() + 31 * 86400 for one in cookies)
         assert "open-sesame" not in str(tabs.context.storage_state())
 
+        expect(ask(first, "What happened?").locator(".progress")).to_contain_text("Failed")
+        held = f"/streams/door/conversations/{first.evaluate('localStorage.conversation')}"
+        assert guarded.get(held, headers=BEARER).json()["exchanges"]
         press(first, "Sign out")
         expect(first.get_by_label("Token")).to_be_focused()
         expect(first.locator(".frames img, .tab")).to_have_count(0)
+        assert not guarded.get(held, headers=BEARER).json()["exchanges"]
         assert first.request.get(f"{guarded.base_url}/streams").status == 401
         assert second.request.get(f"{other.base_url}/streams").status == 200
 

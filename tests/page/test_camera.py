@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
-from support.browsing import press
+from support.browsing import FIFO, press
 from support.cameras import wait_until
+from support.serving import serving
 
 _SPY = """{
   const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
@@ -83,7 +84,18 @@ def test_it_does_not_bring_back_a_stream_that_was_deleted_elsewhere(server, tabs
     page = tabs(server)
     press(page, "Use my camera")
     expect(page.locator(".frames time").nth(1)).to_be_visible()
+    tabs.context.set_offline(True)
+    expect(page.locator(".camera-words")).to_contain_text("its frames do not arrive")
     server.delete(f"/streams/{page.inner_text('.stream-name')}")
+    tabs.context.set_offline(False)
     expect(page.locator(".notice")).to_contain_text("was deleted")
     expect_off(page)
     assert server.get("/streams").json() == []
+
+
+def test_it_films_on_through_a_restart(tabs):
+    with serving(*FIFO) as client:
+        press(page := tabs(client), "Use my camera")
+        expect(page.locator(".frames time").nth(1)).to_be_visible()
+    with serving(*FIFO, port=client.base_url.port) as client:
+        wait_until(lambda: client.get("/streams").json())

@@ -47,10 +47,10 @@ def test_it_streams_says_where_it_stands_and_survives_a_reload(server, tabs):
     expect(third.locator(".progress")).to_have_text("Queued behind 1 question")
     server.model.gate.set()
     expect(page.locator(".progress")).to_have_text(["From 1 frame", "Cancelled", "From 1 frame"])
-    assert len(server.model.requests) == 2
+    assert [len(body["messages"]) for _, body in server.model.requests] == [1, 3]  # with an answer that came later
 
     press(second, "Retry")
-    expect(second.locator(".answer")).to_have_text("A red van.")
+    expect(page.locator(".progress")).to_have_text(["From 1 frame"] * 3)
     assert [message["content"] for message in server.model.requests[-1][1]["messages"][:-1]] == [
         "What came?",
         "A red van.",
@@ -71,7 +71,7 @@ def test_answers_that_are_cut_not_found_or_failed_are_marked_and_all_stays_text(
 
     model.words, model.finish = ["Not found: there is no cat."], "stop"
     press(cut, "Retry")
-    expect(cut.locator(".progress")).to_have_text("Not found \u00b7 The closest frame")
+    expect(cut.locator(".progress")).to_contain_text(["Cut off", "Not found \u00b7 The closest frame"])
     assert MAX_ANSWER_TOKENS in model.requests[-1][1].values()
     model.status = 403
     expect(ask(page, "What happened?").locator(".progress")).to_contain_text("The model is ill.")
@@ -107,6 +107,19 @@ def test_a_new_question_comes_into_view_wherever_the_answers_were_scrolled(serve
         page.hover(".scroller")
         page.mouse.wheel(0, -5000)
         expect(page.locator(".scroller")).to_have_js_property("scrollTop", 0)
+
+
+def test_a_question_that_is_being_typed_stays_with_its_stream(server, tabs, tmp_path):
+    push(server, "door", 0)
+    page = tabs(server)
+    page.fill(".question", "Who came to the")
+    page.set_input_files(".file", write_video(tmp_path / "talk.mp4", cards(1)))
+    expect(page.get_by_role("link", name="talk")).to_contain_text("ended")
+    expect(page.locator(".upload")).to_be_hidden()
+    expect(page.locator(".stream-name")).to_have_text("door")
+    for name, draft in (("talk", ""), ("door", "Who came to the")):
+        page.get_by_role("link", name=name).click()
+        expect(page.get_by_placeholder(f"Ask about {name}")).to_have_value(draft)
 
 
 def test_a_picked_range_bounds_the_question(server, tabs):

@@ -44,6 +44,12 @@ def test_every_frame_opens_by_keyboard_and_the_focus_is_never_dropped(server, ta
         push(server, "yard", second)
     expect(page.locator(".frames time")).to_have_text(["00:03", "00:04", "00:05"])
     expect(page.locator(".tile:focus")).to_have_count(1)
+    page.keyboard.press("Enter")
+    for second in (6, 7, 8):
+        push(server, "yard", second)
+    expect(page.locator(".frames time").first).to_have_text("00:06")
+    page.keyboard.press("Escape")
+    expect(page.locator("main:focus")).to_have_count(1)
 
 
 @pytest.mark.parametrize("size", [(740, 360), (360, 740)])
@@ -55,6 +61,7 @@ def test_on_a_phone_with_seven_streams_the_picture_fits_and_is_named(server, tab
     for part in (".newest", ".stream-name", "[aria-current]"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     expect(page.locator(".stream-name")).to_have_text("camera-in-room-6")
+    assert page.locator(".stream-name").evaluate("(name) => name.scrollWidth <= name.clientWidth")
 
     upright = ask(page, "What happened?").locator("img")
     upright.scroll_into_view_if_needed()

@@ -7,6 +7,8 @@ from support.cards import INPUTS, cards, write_video
 from support.servers import free_port
 from support.serving import push, serving
 
+from svmem import Memory
+
 _DROP = """([name, bytes]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
@@ -40,7 +42,7 @@ def test_a_restart_with_another_video_of_that_name_shows_only_that(server, tabs,
         expect(ask(page, "What happened?").locator("img")).to_have_count(3)
         earlier = first.get("/streams/door").json()["id"]
     with serving(f"door={write_video(tmp_path / 'two.mp4', cards(3, first=100))}", *options, port=port) as second:
-        expect(page.locator(".facts")).to_have_text("two.mp4 \u00b7 3 frames seen")
+        expect(page.locator(".facts")).to_contain_text("two.mp4 \u00b7 3 frames seen")
         expect(page.locator(".frames time")).to_have_count(3)
         expect(page.locator(".now")).to_have_text("00:02")
         assert [second_in(image) for image in page.locator(".frames img, .newest").all()] == [102, 100, 101, 102]
@@ -64,6 +66,8 @@ def test_offline_or_with_a_frozen_server_the_state_is_the_true_one(server, tabs)
     expect(exchange.locator(".progress")).to_have_text("Failed: The server cannot be reached.")
     tabs.context.set_offline(False)
     expect(page.locator(".outage")).to_be_hidden()
+    expect(ask(page, "Summarise it.").locator(".answer")).to_have_text("A red van.")
+    expect(page.locator(".asked")).to_have_text(["What happened?", "Summarise it."])
     press(exchange, "Retry")
     expect(exchange.locator(".answer")).to_have_text("A red van.")
 
@@ -77,11 +81,15 @@ def test_offline_or_with_a_frozen_server_the_state_is_the_true_one(server, tabs)
     expect(page.locator(".state")).to_have_text("watching")
 
 
-def test_a_truncated_file_shows_its_warning(tabs):
-    with serving(INPUTS / "download_cut_short.mp4", INPUTS / "plain_2997.mp4", *FIFO) as client:
+def test_a_truncated_file_shows_its_warning_and_so_does_a_saved_memory_of_another_video(tabs, tmp_path):
+    Memory(3, "fifo", archive=0).watch(write_video(tmp_path / "earlier.mp4", cards(2))).save(tmp_path / "door")
+    whole = INPUTS / "plain_2997.mp4"
+    with serving(INPUTS / "download_cut_short.mp4", whole, f"door={whole}", *FIFO, "-o", tmp_path) as client:
         page = tabs(client)
-        expect(page.locator(".tab small")).to_have_text(["ended with a warning", "ended"])
+        expect(page.locator(".tab small")).to_have_text(["ended with a warning", "ended", "ended with a warning"])
         expect(page.locator(".problems")).to_contain_text("ends early, after 00:12")
+        page.get_by_role("link", name="door").click()
+        expect(page.locator(".problems")).to_contain_text("holds 2 recordings")
 
 
 def test_the_address_names_the_stream_and_one_that_is_gone_is_not_replaced(server, tabs):

@@ -16,6 +16,7 @@ from support.browsing import MARKUP, drag_along_timeline, picture_in, press
 from support.matching import Parrot, colour_of, scene, stand_in
 from support.scenes import visits_to_the_porch
 
+from svmem.memory import Settings
 from svmem.server.listener import Listener
 from svmem.service.answering import Answerer
 from svmem.service.config import StreamConfig
@@ -81,7 +82,7 @@ def test_events_are_marked_and_can_be_gone_through_alone(served, tabs):
     expect(page.locator(".viewer-title")).to_have_text(f"door, {labels[1]}")
 
 
-def test_a_search_shows_pictures_and_words_and_keeps_to_the_range(served, tabs, monkeypatch):
+def test_a_search_shows_pictures_and_words_and_keeps_to_the_range_and_the_horizon(served, tabs, monkeypatch):
     stand_in(monkeypatch, {"blue": ["Far too many other words. " * 4, f"blue {MARKUP[:30]}", "And more of them. " * 5]})
     for number, colour in enumerate(["grey", "blue", "grey", "red", "grey"]):
         for second in (0, 9):
@@ -97,5 +98,12 @@ def test_a_search_shows_pictures_and_words_and_keeps_to_the_range(served, tabs, 
     press(page, "Search")
     expect(page.locator(".search-status")).to_contain_text("in 00:31 to 00:39")
     assert [colour_of(picture_in(image)) for image in page.locator(".hits img").all()] == ["red"]
+
+    best.click()
+    picture_in(page.locator(".full"))
+    served.memory.contents.change(Settings(horizon=5))
+    expect(page.locator(".viewer-status")).to_have_text("This frame has passed the horizon.")
+    assert page.locator(".full").is_hidden() and not page.locator(".hits .tile").count()
+    press(page, "Close")
     press(page, "Clear the search")
-    expect(page.locator(".count")).to_contain_text("frames")
+    expect(page.get_by_label("Search")).to_be_empty()

@@ -49,6 +49,7 @@ def test_evidence_goes_at_the_horizon_with_nobody_looking_and_then_the_answer():
     conversation.stream.memory.add(card(1), 70)
     wait_until(lambda: pictures(held) == 1, 10)
     assert held.get(conversation, "first").revision > revision
+    assert held.get(conversation, "first").expired_frames == 1
     conversation.stream.memory.add(card(2), 111)
     assert held.read(conversation)[1] == {} and pictures(held) == 0
 
@@ -60,7 +61,7 @@ def test_it_is_its_client_s_alone_and_goes_with_its_stream(held):
     assert not held.read(mine)[1]
 
 
-@given(st.integers(1, 4), st.lists(st.sampled_from("abcde"), min_size=1, max_size=6))
+@given(st.integers(1, 4), st.lists(st.sampled_from("abcde"), min_size=1, unique=True))
 def test_the_latest_that_fit_the_limits_are_held(held, frames, keys):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "MAX_EXCHANGES", 3)
@@ -68,4 +69,4 @@ def test_the_latest_that_fit_the_limits_are_held(held, frames, keys):
         conversation = conversation_about(range(frames))
         for key in keys:
             answered(held, conversation, key)
-        assert list(held.read(conversation)[1])[::-1] == list(dict.fromkeys(keys[::-1]))[: min(3, 8 // frames)]
+        assert list(held.read(conversation)[1])[::-1] == keys[::-1][: min(3, 8 // frames)]

@@ -58,9 +58,11 @@ class Guard:
         # Another site can point a name of its own at this machine. With a token, that gains it nothing.
         if not self._token and not is_loopback(_hostname(host)):
             return Refusal(403, "without a token, this server answers only to localhost")
+        if path in PAGE_PATHS and request.method == "GET":  # the page must load, to say what else is refused
+            return None
         foreign = headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
-        if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and path not in ("/", "/docs")):
-            return Refusal(403, "requests from other web sites are not allowed")
+        if foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            return Refusal(403, "requests from other web sites are not allowed; a proxy must pass on the Host header")
         if self._token and path not in _PUBLIC and not self._is_authorised(request, self._token):
             return Refusal(401, "send the server's token as Authorization: Bearer TOKEN")
         return None

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,12 +13,14 @@ from svmem.common.priority import yield_to_watching
 from svmem.errors import SvmemError
 from svmem.limits import MAX_WAITING_QUESTIONS
 from svmem.memory.snapshot import Snapshot
-from svmem.models.vlm.base import OnText, VideoLLM
+from svmem.models.vlm.base import OnText, Turn, VideoLLM
 from svmem.service.errors import NoSuchStream, QueueFull
 from svmem.service.follow_up import FollowUp
 from svmem.service.stream import Stream
 
 _TICK_SECONDS = 0.2
+
+History = Callable[[], Sequence[Turn]]
 
 
 @dataclass(eq=False)
@@ -29,6 +31,8 @@ class Pending:
     question: Question
     snapshot: Snapshot
     on_text: OnText | None
+    history: History | None
+    """In place of the question's own, for answers that are themselves still to come."""
     outcome: Future[Answer] = field(default_factory=Future)
     withdrawn: threading.Event = field(default_factory=threading.Event)
 
@@ -64,9 +68,11 @@ class Answerer:
         with self._changed:
             return self._waiting.index(pending) + bool(self._running) if pending in self._waiting else 0
 
-    def submit(self, stream: Stream, question: Question, on_text: OnText | None = None) -> Pending:
+    def submit(
+        self, stream: Stream, question: Question, on_text: OnText | None = None, history: History | None = None
+    ) -> Pending:
         check_askable(question, snapshot := stream.memory.contents.snapshot())
-        pending = Pending(stream, replace(question, max_images=self._max_images), snapshot, on_text)
+        pending = Pending(stream, replace(question, max_images=self._max_images), snapshot, on_text, history)
         pending.outcome.set_running_or_notify_cancel()  # it ends only here, by an answer or by `withdraw`
         with self._changed:
             if stream.closed.is_set():
@@ -123,6 +129,7 @@ class Answerer:
     def _answer(self, pending: Pending) -> None:
         try:
             model, question, contents = self.model(), pending.question, pending.stream.memory.contents
+            question = replace(question, history=pending.history()) if pending.history else question
             evidence = evidence_for(model, question, contents, pending.snapshot, pending.withdrawn)
             given = answer(question, evidence, model, pending.on_text, pending.withdrawn)
         except Exception as error:  # noqa: BLE001 (raised again for the one who asked)

@@ -3,11 +3,10 @@
 import threading
 import time
 from contextlib import suppress
-from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from svmem.asking import Question
-from svmem.asking.conversation import turns_of
 from svmem.errors import StoreError
 from svmem.limits import MAX_EXCHANGE_FRAMES, MAX_EXCHANGES
 from svmem.memory.archive.spool import Spool
@@ -44,17 +43,16 @@ class Conversations:
             raise NoSuchExchange("the server no longer holds that answer")
         return exchange
 
-    def ask(self, conversation: Conversation, key: str, question: Question) -> None:
-        """With the answers before it as its history. A key that is over is asked anew, and one that is open is left."""
+    def ask(self, conversation: Conversation, key: str, question: Question, instead_of: str | None = None) -> None:
+        """A key is asked only once. A second try has the first one's history, and replaces it if it has no answer."""
         with self._lock:
             _, exchanges = self.read(conversation)
-            if key in exchanges and exchanges[key].is_open:
+            if key in exchanges:
                 return
-            earlier = list(exchanges.values())[: [*exchanges, key].index(key)]
-            history = turns_of([(one.question.text, one.text) for one in earlier if one.answer])
-            exchange = Exchange(conversation.stream, replace(question, history=history), self._answerer)
-            self._held.pop((conversation, key), None)
-            self._held[conversation, key] = exchange
+            earlier = [exchanges[one] for one in takewhile(lambda one: one != instead_of, exchanges)]
+            self._held[conversation, key] = Exchange(conversation.stream, question, self._answerer, earlier)
+            if instead_of in exchanges and not exchanges[instead_of].answer:
+                self._held.pop((conversation, instead_of)).cancel()
 
     def forget(self, conversation: Conversation) -> None:
         with self._lock:

@@ -1,10 +1,12 @@
 """A question that goes on without its client, and the answer with the very frames that it rests on."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
 from svmem.asking import Answer, Question
+from svmem.asking.conversation import turns_of
 from svmem.errors import described
 from svmem.frame import Frame
 from svmem.limits import MAX_EXCHANGE_SECONDS
@@ -17,15 +19,20 @@ Progress = Literal["queued", "loading", "working", "answered", "cancelled", "fai
 
 
 class Exchange:
-    def __init__(self, stream: Stream, question: Question, answerer: Answerer) -> None:
+    def __init__(self, stream: Stream, question: Question, answerer: Answerer, earlier: Sequence["Exchange"]) -> None:
+        """Those of the `earlier` that are answered when its turn comes are its history."""
         self.stream, self.question, self._answerer = stream, question, answerer
         self.answer: Answer | None = None
         self.problem: str | None = None
-        self.revision = 0
-        """For whoever holds it to count its changes."""
+        self.expired_frames = self.revision = 0
         self._pieces: list[str] = []
         self._asked_at, self._made = stream.memory.contents.position.now, time.monotonic()
-        self._pending: Pending | None = answerer.submit(stream, question, self._pieces.append)
+        self._pending: Pending | None = answerer.submit(
+            stream,
+            question,
+            self._pieces.append,
+            lambda: turns_of([(one.question.text, one._reply) for one in earlier if one._reply]),
+        )
 
     @property
     def is_open(self) -> bool:
@@ -52,7 +59,7 @@ class Exchange:
 
     @property
     def is_outdated(self) -> bool:
-        is_old = time.monotonic() - self._made > MAX_EXCHANGE_SECONDS or self._asked_at < self._oldest_allowed
+        is_old = time.monotonic() - self._made > MAX_EXCHANGE_SECONDS or self._asked_at < self.stream.oldest_allowed
         return self.stream.closed.is_set() or (is_old and not self.is_open)
 
     def cancel(self) -> None:
@@ -77,16 +84,20 @@ class Exchange:
         """Delete the evidence that has passed the stream's horizon. Returns whether there was any."""
         if not (answer := self.answer):
             return False
-        oldest = self._oldest_allowed
+        oldest = self.stream.oldest_allowed
         self.answer = replace(
             answer,
             frames=[frame for frame in answer.frames if frame.time >= oldest],
             transcript=[passage for passage in answer.transcript if passage.start >= oldest],
             quote=answer.quote if answer.quote and answer.quote.start >= oldest else None,
         )
+        self.expired_frames += len(answer.frames) - len(self.answer.frames)
         return self.answer != answer
 
     @property
-    def _oldest_allowed(self) -> float:
-        memory = self.stream.memory
-        return memory.contents.position.now - memory.settings.horizon if memory.settings.horizon else -1
+    def _reply(self) -> str:
+        """Also before it has settled. Empty if there is none."""
+        pending = self._pending
+        if pending and pending.outcome.done() and not pending.outcome.exception():
+            return pending.outcome.result().text
+        return self.answer.text if self.answer else ""

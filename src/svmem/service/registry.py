@@ -23,6 +23,7 @@ from svmem.sources.address import Address
 class Registry:
     def __init__(self, folder: Path | None, defaults: StreamConfig, device: str, answerer: Answerer) -> None:
         self.answerer, self.conversations, self.inbox = answerer, Conversations(answerer), Inbox(folder)
+        self.saves = folder is not None
         self._folder, self._defaults, self._device = folder, defaults, device
         self._as_saved = StreamConfig(**defaults.given("fps", "notify"))
         """The defaults are for new memories: a horizon among them would cut saved ones that nobody named."""

@@ -36,7 +36,7 @@ class Stream:
         self.id = secrets.token_hex(8)
         """It tells this stream from an earlier one of its name."""
         self.address: Address | None = None
-        self.flaws: list[str] = []
+        self._flaws: list[str] = []
         self.closed = threading.Event()
         self._folder, self._sampling = folder, Sampling(fps)
         self._seen_at_start = memory.seen
@@ -61,7 +61,7 @@ class Stream:
         stream = cls(name, memory, folder, memory.settings.changed_by(config, "fps").fps)
         if address:  # a missing file is an error now, whereas a camera may come up later
             options = config.model_dump(include={"live", "realtime", "keyframes", "trust_cert"})
-            with noting_flaws(stream.flaws):
+            with noting_flaws(stream._flaws):
                 source = Source(address, timeout=config.source_timeout, wait=True, **options)
             given_subtitles(config.subtitles)
             stream.address = address
@@ -96,6 +96,19 @@ class Stream:
     def upload(self) -> Path | None:
         """Its video, if a client sent that."""
         return self.address.path if self.address and self.address.is_sealed else None
+
+    @property
+    def oldest_allowed(self) -> float:
+        """What is from before this time has passed the horizon."""
+        horizon = self.memory.settings.horizon
+        return max(0, self.memory.contents.position.now - horizon) if horizon else 0
+
+    @property
+    def flaws(self) -> list[str]:
+        """What its user should know, though it goes on."""
+        recordings = len(self.memory.contents.position.bookmarks) if self.address else 0
+        mixed = f"its saved memory holds {recordings} recordings, one after another; delete the stream to start afresh"
+        return self._flaws + [mixed] * (recordings > 1)
 
     @property
     def problem(self) -> str | None:
@@ -168,7 +181,7 @@ class Stream:
     def _watch(self, source: Source, config: StreamConfig) -> None:
         hearing = {"subtitles": config.subtitles, **config.given("speech")}
         try:
-            with noting_flaws(self.flaws):
+            with noting_flaws(self._flaws):
                 self.memory.watch(source, fps=self._sampling.fps, resume=True, stop=self.closed, **hearing)
             if self.upload and self._recorder and not self.closed.is_set():
                 self._recorder.save_now()

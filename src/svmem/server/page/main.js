@@ -2,6 +2,7 @@
 import { drawOnChange, showingOf } from "./model/state.js";
 import { keepInStep } from "./model/streams.js";
 import { drawConversation } from "./view/conversation.js";
+import { keepingFocus } from "./view/dom.js";
 import { drawFrames } from "./view/frames.js";
 import { drawScreen } from "./view/screen.js";
 import { drawShell } from "./view/shell.js";
@@ -9,12 +10,14 @@ import { drawTimeline } from "./view/timeline.js";
 import { drawViewer } from "./view/viewer.js";
 
 // Drawn where there is no stream, so that nothing of the last one stays in the document.
-const NOTHING = showingOf({ name: "", seen: 0, frames: [], warnings: [] });
+const NOTHING = showingOf({ name: "", id: "", seen: 0, frames: [], warnings: [] });
 
-drawOnChange((state) => {
+function drawAll(state) {
   drawViewer(state);
   drawShell(state);
   const shown = state.shown ?? NOTHING;
   for (const draw of [drawScreen, drawConversation, drawTimeline, drawFrames]) draw({ ...state, shown });
-});
+}
+
+drawOnChange((state) => keepingFocus(() => drawAll(state)));
 keepInStep();

@@ -28,6 +28,7 @@ class TimelineView(BaseModel):
     times: list[float] = Field(description="Of every frame that is held, oldest first.")
     clocks: list[tuple[float, float | None]] = Field(description="A time and its clock time, wherever the clock leaps.")
     events: list[EventView]
+    oldest_allowed: float = Field(description="What is from before this time has passed the horizon.")
 
 
 class HitView(FrameView):
@@ -50,6 +51,7 @@ def show_timeline(stream: NamedStream) -> TimelineView:
         times=[frame.time for frame in frames],
         clocks=[(frame.time, frame.clock) for frame in clock_changes(frames)],
         events=[EventView.of(stream, event) for event in snapshot.log.events],
+        oldest_allowed=stream.oldest_allowed,
     )
 
 

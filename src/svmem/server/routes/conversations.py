@@ -23,6 +23,7 @@ class ExchangeView(BaseModel):
     ahead: int = Field(description="How many questions are answered first.")
     text: str = Field(description="The answer so far.")
     result: AnswerView | None
+    expired_frames: int = Field(description="How many of its frames have passed the horizon.")
     problem: str | None
 
 
@@ -67,9 +68,13 @@ def put_question(
     key: Key,
     body: Annotated[PlainQuestion, Body(openapi_examples=PLAIN_EXAMPLES)],
     registry: Streams,
+    instead_of: Annotated[
+        str | None, Query(description="The key of a first try, which goes if it has no answer.")
+    ] = None,
 ) -> None:
-    """Queue a question, with the answers before it as its history. A key that is over is asked anew."""
-    registry.conversations.ask(conversation, key, Question.of(body.question, **body.model_dump(exclude={"question"})))
+    """Queue a question, with the answers before it as its history. A key is asked only once."""
+    question = Question.of(body.question, **body.model_dump(exclude={"question"}))
+    registry.conversations.ask(conversation, key, question, instead_of)
 
 
 @router.post("/{key}/cancel", status_code=204)
@@ -95,5 +100,6 @@ def _view(conversation: Conversation, key: str, exchange: Exchange) -> ExchangeV
         ahead=exchange.ahead,
         text=well_formed(exchange.text),
         result=AnswerView.of(answer, lambda frame: f"{folder}/{frame.time}.jpg") if answer else None,
+        expired_frames=exchange.expired_frames,
         problem=exchange.problem and well_formed(exchange.problem),
     )

@@ -1,5 +1,6 @@
 """About the server itself, and signing in and out."""
 
+import secrets
 import time
 
 from fastapi import APIRouter, Request, Response
@@ -12,9 +13,13 @@ from svmem.server.routes.parts import Streams
 
 router = APIRouter(tags=["Server"])
 
+_RUN = secrets.token_hex(8)
+
 
 class SessionView(BaseModel):
+    run: str = Field(description="It is new each time that the server starts.")
     has_token: bool
+    saves: bool
     max_video_bytes: int = MAX_VIDEO_BYTES
     max_tokens: int = MAX_ANSWER_TOKENS
     utc_offset: int = Field(description="In seconds, of the zone in which questions and answers name clock times.")
@@ -33,9 +38,10 @@ def show_metrics(request: Request) -> Response:
 
 
 @router.get("/session")
-def show_session(request: Request) -> SessionView:
+def show_session(request: Request, registry: Streams) -> SessionView:
     """What the page needs to know of its server."""
-    return SessionView(has_token=request.app.state.sessions is not None, utc_offset=time.localtime().tm_gmtoff)
+    has_token = request.app.state.sessions is not None
+    return SessionView(run=_RUN, has_token=has_token, saves=registry.saves, utc_offset=time.localtime().tm_gmtoff)
 
 
 @router.post("/session", status_code=204)

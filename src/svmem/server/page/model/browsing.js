@@ -48,7 +48,7 @@ export function pick(shown, range) {
 export async function search(shown, text) {
   shown.search?.stopping.abort();
   const own = text ? { text, range: shown.range, hits: null, problem: null, stopping: new AbortController() } : null;
-  update(shown, { search: own });
+  update(shown, { search: own, onlyEvents: false });
   if (!own) return;
   const query = { text, limit: HITS, ...(own.range && { since: own.range[0], until: own.range[1] }) };
   const signal = AbortSignal.any([own.stopping.signal, shown.leaving.signal]);
@@ -57,6 +57,14 @@ export async function search(shown, text) {
   } catch (error) {
     update(own, { problem: error.message });
   }
+}
+
+export function dropExpired({ timeline: { oldest_allowed }, search, viewer }) {
+  const isHeld = (...times) => Math.min(...times) >= oldest_allowed;
+  if (search?.hits) update(search, { hits: search.hits.filter((hit) => isHeld(hit.time, hit.frame.time)) });
+  if (!viewer) return;
+  update(viewer, { said: viewer.said.filter(({ start }) => isHeld(start)) });
+  if (!isHeld(viewer.frame.time)) update(viewer, { blob: null, problem: "This frame has passed the horizon." });
 }
 
 export function frameAt({ timeline }, time) {

@@ -62,6 +62,7 @@ async function film(camera, stopped) {
       throw new Error(`The camera was unplugged, or its permission withdrawn. ${ALLOW}`);
     const picture = await still(video);
     // A track that has ended or been muted gives black.
+    if (track.muted) update(camera, { problem: "The system has paused it." });
     if (picture && track.readyState === "live" && !track.muted) await push(camera, picture);
     await pause(PUSH_SECONDS);
   }
@@ -76,15 +77,18 @@ function still(video) {
   return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.85));
 }
 
-// With the stream's id, a push does not bring back a stream that was deleted. A restart gives it a new id.
+// With the stream's id, a push does not bring back a stream that was deleted. Only a restart gives it a new one.
 async function push(camera, body) {
   const address = camera.stream ? addressOf(camera.stream, "/frames") : `/streams/${camera.name}/frames`;
   try {
+    if (!camera.stream) camera.run = (await request("/session")).run;
     await request(address, { method: "POST", body, signal: camera.stopping.signal });
   } catch (error) {
-    if (error.status === 404) throw new Error(`The camera has stopped, as ${camera.name} was deleted.`);
     if ([400, 401, 403, 409, 413].includes(error.status)) throw new Error(`The camera has stopped: ${error.message}`);
-    return update(camera, { problem: error.message, stream: null });
+    if (error.status !== 404) return update(camera, { problem: error.message });
+    const server = await request("/session").catch(() => null);
+    if (server?.run === camera.run) throw new Error(`The camera has stopped, as ${camera.name} was deleted.`);
+    return server && update(camera, { stream: null });
   }
   if (!camera.stream) await (camera.hasBeenShown ? refresh() : goTo(camera.name));
   camera.stream ??= state.streams.find(({ name }) => name === camera.name);

@@ -1,5 +1,5 @@
 // The server holds the conversation, so it outlasts a reload, and goes with its stream.
-import { pause, requestAbout } from "./api.js";
+import { addressOf, pause, request, requestAbout } from "./api.js";
 import { conversationKey, newKey } from "./keys.js";
 import { state, update } from "./state.js";
 
@@ -9,8 +9,10 @@ const lastInLine = new WeakMap();
 
 export const isOpen = ({ progress }) => ["sending", "queued", "loading", "working"].includes(progress);
 
-export function exchangesOf({ exchanges, unsent }) {
-  return [...exchanges.filter(({ key }) => !unsent.some((one) => one.key === key)), ...unsent];
+// In the order of asking, whether or not the server has them.
+export function exchangesOf({ exchanges, memo: { unsent, order } }) {
+  const all = [...exchanges, ...unsent.filter(({ key }) => !exchanges.some((one) => one.key === key))];
+  return all.sort((one, other) => order.indexOf(one.key) - order.indexOf(other.key));
 }
 
 export async function followConversation(shown) {
@@ -24,11 +26,14 @@ export async function followConversation(shown) {
 
 export function ask(shown, question) {
   const [since, until] = shown.range ?? [null, null];
-  send(shown, newKey(), { question, since, until });
+  send(shown, { key: newKey(), asked: { question, since, until } });
 }
 
-export function retry(shown, { key, asked, result }) {
-  send(shown, key, result?.cut ? { ...asked, max_tokens: state.server.max_tokens } : asked);
+export function retry(shown, exchange) {
+  const { key, asked, result } = exchange;
+  if (shown.memo.unsent.includes(exchange)) return send(shown, exchange);
+  const longer = result?.cut && { max_tokens: state.server.max_tokens };
+  send(shown, { key: newKey(), asked: { ...asked, ...longer }, query: { instead_of: key } });
 }
 
 export function cancel(shown, { key }) {
@@ -37,22 +42,28 @@ export function cancel(shown, { key }) {
 
 export async function forget(shown) {
   await change(shown, "", "DELETE");
-  update(shown, { unsent: [] });
+  update(shown.memo, { unsent: [] });
 }
 
-function send(shown, key, asked) {
-  const unsent = { key, asked, progress: "sending", text: "" };
-  const others = () => shown.unsent.filter((one) => one.key !== key);
-  update(shown, { unsent: [...others(), unsent] });
+export function forgetAll() {
+  return Promise.allSettled(
+    state.streams.map((stream) => request(addressOf(stream, folder("")), { method: "DELETE" })),
+  );
+}
+
+function send(shown, { key, asked, query }) {
+  const { memo } = shown;
+  const note = (...entries) => update(memo, { unsent: [...memo.unsent.filter((one) => one.key !== key), ...entries] });
+  memo.order = [...memo.order.filter((one) => one !== key), key];
+  note({ key, asked, query, progress: "sending" });
   inTurn(shown, async () => {
     try {
       // It is sent even if the user has moved on to another stream.
-      await requestAbout(shown, folder(`/${key}`), { method: "PUT", json: asked, signal: null });
+      await requestAbout(shown, folder(`/${key}`), { method: "PUT", json: asked, query, signal: null });
       await read(shown).catch(() => {});
-      update(shown, { unsent: others() });
+      note();
     } catch (error) {
-      const failed = { ...unsent, progress: "failed", problem: error.message };
-      update(shown, { unsent: shown.unsent.map((one) => (one.key === key ? failed : one)) });
+      note({ key, asked, query, progress: "failed", problem: error.message });
     }
   });
 }
@@ -66,6 +77,11 @@ function change(shown, path, method) {
 
 async function read(shown) {
   const { revision, exchanges } = await requestAbout(shown, folder(""), { query: { after: shown.revision } });
+  const { memo } = shown;
+  const keys = exchanges.map(([key]) => key);
+  memo.unsent = memo.unsent.filter(({ key }) => !keys.includes(key));
+  const stays = (key) => keys.includes(key) || memo.unsent.some((one) => one.key === key);
+  memo.order = [...new Set([...memo.order.filter(stays), ...keys])];
   const known = (key) => shown.exchanges.find((one) => one.key === key);
   update(shown, {
     revision,

@@ -1,5 +1,6 @@
 // Signing in and out.
 import { Failure, request } from "./api.js";
+import { forgetAll } from "./conversation.js";
 import { dropConversationKey } from "./keys.js";
 import { state, update } from "./state.js";
 import { refresh } from "./streams.js";
@@ -18,6 +19,7 @@ export async function signIn(token) {
 
 export async function signOut() {
   state.camera?.stopping.abort();
+  await forgetAll();
   try {
     await request("/session", { method: "DELETE" });
   } catch (error) {

@@ -8,6 +8,7 @@ export const state = {
   refusal: null,
   streams: [],
   shown: null,
+  memos: new Map(), // by name, what must outlast a look at another stream: a draft, and questions not yet sent
   camera: null,
   isCameraOnElsewhere: false,
   upload: null,
@@ -16,18 +17,21 @@ export const state = {
 
 // Work for a stream writes to that stream's own object, so a late reply cannot land on another.
 export function showingOf(stream) {
+  const memo = state.memos.get(stream.name) ?? { draft: "" };
+  if (memo.id !== stream.id) Object.assign(memo, { id: stream.id, unsent: [], order: [] });
+  state.memos.set(stream.name, memo);
   return {
     stream,
+    memo,
     leaving: new AbortController(),
     newest: null,
-    timeline: { times: [], clocks: [], events: [] },
+    timeline: { times: [], clocks: [], events: [], oldest_allowed: 0 },
     view: null, // [from, to] in the stream's seconds, or null for all
     settledView: null, // that, once it has come to rest
     range: null,
     onlyEvents: false,
     search: null,
     exchanges: [],
-    unsent: [],
     revision: 0,
     viewer: null,
   };
@@ -61,5 +65,5 @@ export function lock() {
   state.camera?.stopping.abort();
   state.upload?.stopping.abort();
   show(null);
-  update(state, { connection: "locked", streams: [], server: null });
+  update(state, { connection: "locked", streams: [], server: null, notice: null, memos: new Map() });
 }

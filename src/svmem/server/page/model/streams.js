@@ -1,9 +1,11 @@
 // Keeping the state in step with the server, and with the address's #name.
 import { pause, readPicture, request, requestAbout } from "./api.js";
+import { dropExpired } from "./browsing.js";
 import { followConversation } from "./conversation.js";
 import { lock, show, state, update } from "./state.js";
 
 const POLL_SECONDS = 1;
+const HIDDEN_TICKS = 15;
 const PATIENCE_SECONDS = 5;
 const SCREEN_SIDE = 1280;
 const PICTURE_SECONDS = 60;
@@ -17,8 +19,8 @@ export const wantedName = () => location.hash.slice(1);
 export async function keepInStep() {
   addEventListener("hashchange", choose);
   for (const event of ["online", "offline", "visibilitychange"]) addEventListener(event, refresh);
-  for (;;) {
-    await refresh();
+  for (let tick = 0; ; tick++) {
+    if (!document.hidden || tick % HIDDEN_TICKS === 0) await refresh();
     await pause(POLL_SECONDS);
   }
 }
@@ -41,9 +43,10 @@ export async function refresh() {
   choose();
 }
 
+// Not while a question is being typed, or its end would be about another stream.
 export async function goTo(name) {
   await refresh();
-  location.hash = name;
+  if (!state.shown?.memo.draft) location.hash = name;
 }
 
 export async function deleteStream(shown) {
@@ -81,14 +84,13 @@ function followNewest(shown) {
 }
 
 function followTimeline(shown) {
-  follow(
-    shown,
-    (stream) => [stream.seen, stream.archived, stream.events, stream.frames.length].join(),
-    async () => {
-      update(shown, { timeline: await requestAbout(shown, "/timeline") });
-      await pause(shown.timeline.times.length / FRAMES_LISTED_A_SECOND);
-    },
-  );
+  // The horizon moves on, also where nothing else does.
+  const versionOf = ({ seen, archived, events, horizon }) => [seen, archived, events, horizon && lastHeeded].join();
+  follow(shown, versionOf, async () => {
+    update(shown, { timeline: await requestAbout(shown, "/timeline") });
+    dropExpired(shown);
+    await pause(shown.timeline.times.length / FRAMES_LISTED_A_SECOND);
+  });
 }
 
 // One load at a time, whenever what it depends on has changed.

@@ -20,7 +20,7 @@ export async function sendVideos(files) {
       if (!upload.stopping.signal.aborted) problems.push(error.message);
     }
   }
-  update(state, { upload: null, notice: problems.join("\n") || null });
+  update(state, { upload: null, notice: problems.join("\n") || state.notice });
 }
 
 // Only XMLHttpRequest tells how much has been sent.

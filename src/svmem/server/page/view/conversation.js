@@ -28,6 +28,7 @@ export function drawConversation({ shown }) {
     create,
     (article, one) => drawExchange(article, shown, one),
   );
+  if (part("question").value !== shown.memo.draft) part("question").value = shown.memo.draft;
   part("forget").hidden = !exchanges.length;
   part("question").placeholder = `Ask about ${shown.stream.name}`;
   part("range").hidden = !shown.range;
@@ -41,7 +42,6 @@ function drawExchange(article, shown, exchange) {
   const { asked, result } = exchange;
   const inner = (name) => article.querySelector(`.${name}`);
   const frames = result?.frames ?? [];
-  const hadFocus = [inner("cancel"), inner("retry")].includes(document.activeElement);
   article.dataset.outcome = !result ? exchange.progress : !result.found ? "not-found" : result.cut ? "cut" : "answered";
   article.setAttribute("aria-busy", exchange.progress === "working");
   write(inner("asked"), asked.question);
@@ -50,7 +50,6 @@ function drawExchange(article, shown, exchange) {
   write(inner("progress"), progressOf(exchange));
   Object.assign(inner("cancel"), { hidden: !isOpen(exchange), onclick: () => cancel(shown, exchange) });
   Object.assign(inner("retry"), { hidden: isOpen(exchange), onclick: () => again(shown, exchange) });
-  if (hadFocus) inner(isOpen(exchange) ? "cancel" : "retry").focus({ preventScroll: true });
   drawTiles(
     inner("evidence"),
     shown,
@@ -62,15 +61,16 @@ function drawExchange(article, shown, exchange) {
 }
 
 function progressOf(exchange) {
-  const { progress, ahead, result, problem } = exchange;
+  const { progress, ahead, result, problem, expired_frames } = exchange;
   if (isOpen(exchange) && state.connection !== "up") return "Waiting for the server\u2026";
   if (progress === "queued") return `Queued behind ${counted(ahead, "question")}`;
   if (!result) return problem ? `Failed: ${problem}` : WORDS[progress];
-  const count = result.frames.length;
+  const count = result.frames.length + expired_frames;
   return joined([
     !result.found && "Not found",
     result.cut && "Cut off at its length limit",
     count && (result.found ? `From ${counted(count, "frame")}` : `The closest ${count === 1 ? "frame" : "frames"}`),
+    expired_frames && `${expired_frames} since deleted`,
   ]);
 }
 
@@ -96,9 +96,10 @@ part("scroller").onscroll = ({ target }) => {
     isAtEnd || (followedTo !== null && Math.abs(target.scrollTop - followedTo) < 2) ? target.scrollTop : null;
 };
 
+part("question").oninput = ({ target }) => (state.shown.memo.draft = target.value);
 onSubmit("ask", () => {
   const question = part("question").value.trim();
-  part("question").value = "";
+  part("question").value = state.shown.memo.draft = "";
   if (!question) return;
   followedTo = 0;
   ask(state.shown, question);

@@ -54,6 +54,16 @@ export function drawList(parent, items, keyOf, create, refresh = () => {}) {
   }
 }
 
+// If drawing takes away what has the focus, it goes to the nearest thing around that which can have it.
+export function keepingFocus(draw) {
+  const around = [];
+  for (let node = document.activeElement; node && node !== document.body; node = node.parentElement) around.push(node);
+  draw();
+  if (!around.length || (document.activeElement !== document.body && document.activeElement.checkVisibility())) return;
+  const fallbacks = [...around, part("viewer"), part("content")];
+  fallbacks.find((node) => node.matches("[tabindex]") && node.checkVisibility())?.focus({ preventScroll: true });
+}
+
 export function onSubmit(name, action) {
   part(name).onsubmit = (event) => {
     event.preventDefault();

@@ -5,12 +5,12 @@ import { spanLabel } from "../model/time.js";
 import { counted, joined, onSubmit, part, write } from "./dom.js";
 import { drawTiles } from "./pieces.js";
 
-let drawn = null;
+let [drawn, drawnFor] = [null, null];
 
 export function drawFrames({ shown }) {
   const events = shown.timeline.events.length;
-  if (drawn !== shown) part("search-text").value = "";
-  drawn = shown;
+  if (drawnFor !== shown || (drawn && !shown.search)) part("search-text").value = "";
+  [drawn, drawnFor] = [shown.search, shown];
   part("only-events").hidden = !events || Boolean(shown.search);
   part("only-events").ariaPressed = shown.onlyEvents;
   write(part("only-events"), counted(events, "event"));
@@ -48,16 +48,12 @@ function statusOf({ text, range, hits, problem }, clocks) {
   if (problem) return problem;
   if (!hits) return "Searching\u2026 Frames that are new are indexed first.";
   const where = range && `in ${spanLabel(clocks, range)}`;
-  return joined(
-    [hits.length ? `The closest to \u201c${text}\u201d, best first` : "There is nothing to search", where],
-    ", ",
-  );
+  return joined([hits.length ? `The closest to \u201c${text}\u201d, best first` : "Nothing is held", where], ", ");
 }
 
 onSubmit("search", () => search(state.shown, part("search-text").value.trim()));
 part("search-text").oninput = ({ target }) => target.value || search(state.shown, "");
 part("clear-search").onclick = () => {
-  part("search-text").value = "";
   part("search-text").focus();
   search(state.shown, "");
 };

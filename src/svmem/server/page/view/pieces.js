@@ -3,7 +3,7 @@ import { addressOf } from "../model/api.js";
 import { state } from "../model/state.js";
 import { label } from "../model/time.js";
 import { view } from "../model/viewer.js";
-import { drawList, element } from "./dom.js";
+import { drawList, element, write } from "./dom.js";
 
 const THUMBNAIL_SIDE = devicePixelRatio > 1 ? 480 : 320;
 
@@ -11,6 +11,7 @@ const THUMBNAIL_SIDE = devicePixelRatio > 1 ? 480 : 320;
 export function drawTiles(parent, shown, tiles) {
   const keyOf = ({ frame, moment, words }) => [shown.stream.id, frame.time, moment?.time, words].join();
   drawList(parent, tiles, keyOf, createTile, (button, { frame, moment, others }) => {
+    write(button.querySelector("time"), label(moment ?? frame)); // it gains a date at midnight
     const image = button.firstChild;
     const hasFailed = image.complete && !image.naturalWidth;
     // One that failed is tried again after an outage.
@@ -22,17 +23,25 @@ export function drawTiles(parent, shown, tiles) {
   });
 }
 
-function createTile({ frame, moment = frame, words }) {
+function createTile({ words }) {
   const image = element("img", { alt: "Frame", loading: "lazy", decoding: "async", draggable: false });
-  const button = element("button", { className: "tile" }, image, element("time", {}, label(moment)));
+  const button = element("button", { className: "tile" }, image, element("time"));
   if (words) button.append(element("span", { className: "words", dir: "auto" }, words));
   return button;
 }
 
-export function drawQuotations(parent, passages, refresh) {
-  const create = ({ start, clock, text }) =>
-    element("blockquote", {}, element("time", {}, label({ time: start, clock })), " ", element("bdi", {}, text));
-  drawList(parent, passages, ({ start, text }) => `${start} ${text}`, create, refresh);
+export function drawQuotations(parent, passages, now) {
+  const create = ({ text }) => element("blockquote", {}, element("time"), " ", element("bdi", {}, text));
+  drawList(
+    parent,
+    passages,
+    ({ start, text }) => `${start} ${text}`,
+    create,
+    (line, { start, end, clock }) => {
+      write(line.firstChild, label({ time: start, clock }));
+      line.classList.toggle("current", start <= now && now < end);
+    },
+  );
 }
 
 export function drawState(node, stream) {
@@ -40,5 +49,5 @@ export function drawState(node, stream) {
   node.classList.toggle("has-problem", Boolean(stream.problem || stream.warnings.length));
   const words =
     node.dataset.state + (node.dataset.state === "ended" && stream.warnings.length ? " with a warning" : "");
-  if (node.textContent !== words) node.textContent = words;
+  write(node, words);
 }

@@ -27,7 +27,7 @@ export function drawScreen({ shown, camera, server }) {
   write(part("facts"), server && factsOf(stream, server));
 }
 
-function factsOf(stream, { utc_offset }) {
+function factsOf(stream, { utc_offset, saves }) {
   const { newest, duration } = stream;
   const isUnderWay = stream.state === "watching" && newest?.time < duration;
   const hours = utc_offset / 3600;
@@ -39,6 +39,7 @@ function factsOf(stream, { utc_offset }) {
     stream.listening && "listening",
     stream.passages && `${counted(stream.passages, "passage")} heard`,
     stream.speech_skipped >= 1 && `${Math.round(stream.speech_skipped).toLocaleString()} s of sound skipped`,
+    !saves && "not saved",
     stream.fades && "the past fades",
     stream.horizon && `deletes after ${elapsed(stream.horizon)}`,
     newest?.clock &&
@@ -56,5 +57,8 @@ part("delete").onclick = () => {
   const { name, configured, source } = state.shown.stream;
   const question = `Delete ${name} for good, with all its frames, its transcript and the answers about it?`;
   const returning = `Its source, ${source}, is configured, so the stream will return when the server next starts.`;
-  if (confirm(joined([question, configured && returning], "\n\n"))) deleteStream(state.shown);
+  if (confirm(joined([question, configured && returning], "\n\n"))) {
+    deleteStream(state.shown);
+    part("content").focus({ preventScroll: true }); // the button is about to be another stream's
+  }
 };

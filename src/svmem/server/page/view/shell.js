@@ -26,6 +26,7 @@ export function drawShell({ connection, server, streams, shown, refusal, camera,
 
   part("empty").hidden = !server || Boolean(shown);
   write(part("empty-title"), streams.length ? `There is no stream named ${wantedName()}` : "No streams yet");
+  part("unsaved").hidden = Boolean(server?.saves);
   write(part("size-limit"), server && sizeLimit());
 }
 
@@ -54,9 +55,9 @@ function revealCurrentTab() {
 }
 
 function drawBanners({ connection, outage, camera, isCameraOnElsewhere, upload, notice, shown }) {
-  // The viewer covers the page, and the camera must stay in sight and within reach.
-  const host = part(shown?.viewer ? "viewer" : "banners");
-  if (part("camera-banner").parentNode !== host) host.prepend(part("camera-banner"));
+  // The viewer covers the page, and these must stay in sight and within reach.
+  const next = shown?.viewer ? part("viewer-bar") : part("content");
+  if (part("banners").nextElementSibling !== next) next.before(part("banners"));
   part("camera-banner").hidden = !camera && !isCameraOnElsewhere;
   write(part("camera-words"), cameraWords(camera, isCameraOnElsewhere));
 
@@ -78,15 +79,13 @@ function cameraWords(camera, isOnElsewhere) {
 
 new ResizeObserver(revealCurrentTab).observe(part("tabs"));
 part("use-camera").onclick = startCamera;
-part("stop-camera").onclick = () => {
-  stopCamera();
-  part("use-camera").focus({ preventScroll: true });
-};
+part("stop-camera").onclick = stopCamera;
 part("dismiss").onclick = () => update(state, { notice: null });
 part("sign-out").onclick = signOut;
 onSubmit("sign-in", () => signIn(part("token").value.trim()));
 
 part("add-video").onclick = part("choose-video").onclick = () => part("file").click();
+addEventListener("beforeunload", (event) => state.upload && event.preventDefault());
 part("cancel-upload").onclick = () => state.upload?.stopping.abort();
 part("file").onchange = () => {
   sendVideos([...part("file").files]);

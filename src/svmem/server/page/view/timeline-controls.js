@@ -47,11 +47,12 @@ timeline.onpointermove = (event) => {
       [drag.time, timeAt(event)].sort((one, other) => one - other),
     );
 };
-timeline.onpointerup = () => {
-  const frame = drag && !drag.hasMoved && nearest(drag.shown, drag.time);
-  if (frame) view(drag.shown, frame);
+timeline.onlostpointercapture = () => (drag.shown = null);
+// Any sooner, and a finger's click would land on the viewer that it has opened.
+timeline.onclick = (event) => {
+  const frame = !drag?.hasMoved && nearest(state.shown, timeAt(event));
+  if (frame) view(state.shown, frame);
 };
-timeline.onlostpointercapture = () => (drag = null);
 
 part("zoom-in").onclick = () => {
   const { shown } = state;

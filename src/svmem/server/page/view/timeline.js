@@ -5,7 +5,7 @@ import { countBelow, spanLabel, ticks } from "../model/time.js";
 import { counted, drawList, element, enable, part, write } from "./dom.js";
 import "./timeline-controls.js";
 
-const TICK_PIXELS = 95;
+const TICK_PIXELS = 85;
 const MARK_PIXELS = 3;
 const [EVENTS_TOP, EVENTS_HEIGHT, FRAMES_TOP] = [5, 9, 18];
 const styles = getComputedStyle(document.documentElement);
@@ -20,7 +20,7 @@ export function drawTimeline({ shown }) {
   const view = viewOf(shown);
   const [first, last] = extentOf(shown);
   const placeOf = (time) => ((time - view[0]) / (view[1] - view[0])) * (size.width - MARK_PIXELS);
-  const marked = times.length ? ticks(clocks, view, Math.max(2, size.width / TICK_PIXELS)) : [];
+  const marked = times.length ? ticks(clocks, view, Math.max(4, size.width / TICK_PIXELS)) : [];
   drawMarks(shown, view, placeOf, marked);
   const labelled = marked.filter(({ time }) => placeOf(time) < size.width - TICK_PIXELS * 0.7);
   drawList(

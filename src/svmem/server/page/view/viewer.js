@@ -12,9 +12,7 @@ const dialog = part("viewer");
 export function drawViewer({ shown }) {
   const viewer = shown?.viewer;
   showBlob(part("full"), viewer?.blob);
-  drawQuotations(part("said"), viewer?.said ?? [], (line, { start, end }) => {
-    line.classList.toggle("current", start <= viewer.at && viewer.at < end);
-  });
+  drawQuotations(part("said"), viewer?.said ?? [], viewer?.at);
   if (!viewer) return dialog.close();
   if (!dialog.open) dialog.showModal();
   const { frame, blob, problem, isActualSize } = viewer;
