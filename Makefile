@@ -4,8 +4,9 @@ FOOTAGE ?= ../shared/footage
 TRACKS ?= benchmarks/data/tracks
 BIN := $(VENV)/bin
 
-NEWEST ?= 3.13
-TORCH ?= 'torch>=2.9,<3'
+# .python-version is one behind, as Ray and scikit-image have no build for this one yet.
+NEWEST ?= 3.15
+TORCH ?= 'torch>=2.16,<3'
 
 # The shell gets these through its environment, so that quotes and $ in them stay text.
 unexport VIDEO QUESTION
@@ -43,6 +44,9 @@ test-newest: test-tools test-install-newest
 
 test-install-newest:
 	scripts/install_wheel.sh $(NEWEST) $(VENV)-newest test
+# The tests only read scikit-image's photographs, which needs none of its compiled code.
+	$(VENV)-newest/bin/pip install --quiet --no-deps --only-binary :all: --python-version $$(cat .python-version) \
+		--target $(VENV)-newest/lib/python$(NEWEST)/site-packages scikit-image imageio lazy-loader tifffile
 
 test-tools:
 	scripts/install_test_tools.sh "$(abspath $(VENV))/tools"
@@ -63,7 +67,7 @@ $(TRACKS)/questions-test.jsonl: | $(VENV)/.dev
 	$(BIN)/python scripts/gather_tracks.py $(FOOTAGE)/.. $(TRACKS)
 
 $(VENV)/.empty:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmem needs Python 3.11 or later; name one with PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "svmem needs Python 3.14 or later; name one with PYTHON=")'
 	$(PYTHON) -m venv $(VENV)
 	@touch $@
 

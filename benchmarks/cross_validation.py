@@ -73,7 +73,7 @@ def main(tracks, runs, folds):
         for name, records in (pooled | rules).items():
             ours = by_track(records)
             cells = [f"{100 * estimate(*part)[0]:.1f}" for part in (*([one] for one in ours), ours)]
-            lead = format_lead(*estimate(*map(differences, by_track(pooled["agent"]), ours)))
+            lead = format_lead(*estimate(*map(differences, by_track(pooled["agent"]), ours, strict=True)))
             print(f"| {name} | {' | '.join(cells)} | {lead if name != 'agent' else ''} |")
 
 

@@ -30,7 +30,7 @@ def demo_seconds(commit, folder):
 def main():
     run(*SVMEM, "fetch")
     with tempfile.TemporaryDirectory() as name:
-        for version in ("3.11", "3.13"):
+        for version in ("3.14", "3.15"):
             run("scripts/install_wheel.sh", version, environment := Path(name, version))
             print(f"a plain install on Python {version} (target: under 800 MB): {megabytes(environment):,.0f} MB")
         times = ([demo_seconds(commit, Path(name))] for commit in (COMMIT, "HEAD"))

@@ -7,7 +7,7 @@ python=""
 for candidate in "python$version" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$version".*/bin/python; do
   "$candidate" -c "" 2>/dev/null && python=$candidate
 done
-[ -n "$python" ] || { echo "Install Python $version, or name another as in NEWEST=3.12." >&2; exit 1; }
+[ -n "$python" ] || { echo "Install Python $version, or name another as in NEWEST=3.14." >&2; exit 1; }
 
 "$python" -m venv --clear "$environment"
 "$environment/bin/pip" install --quiet ".${extras:+[$extras]}"

@@ -1,8 +1,11 @@
 """The shape that docs/architecture.md describes."""
 
 import ast
+import inspect
 from collections import Counter
 from pathlib import Path
+
+import svmem
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src/svmem"
@@ -54,3 +57,10 @@ def test_the_architecture_page_names_every_folder_and_top_module():
     page = (ROOT / "docs/architecture.md").read_text()
     names = {f"{path.parent.as_posix()}/" if len(path.parts) > 1 else path.name for path in TREES}
     assert [name for name in sorted(names) if f"`{name}`" not in page] == []
+
+
+def test_public_signatures_can_be_inspected():
+    """Tools that wrap a function read its annotations, which must not name what only a type checker imports."""
+    public = [getattr(svmem, name) for name in svmem.__all__]
+    functions = [found for one in public for found in (one, *vars(one).values()) if inspect.isfunction(found)]
+    assert any("question" in signature.parameters for signature in list(map(inspect.signature, functions)))

@@ -98,7 +98,7 @@ class Frame:
         self.picture = picture
 
     @classmethod
-    def of(cls, time: float, picture: Picture, clock: float | None = None) -> "Frame":
+    def of(cls, time: float, picture: Picture, clock: float | None = None) -> Frame:
         """With times that a caller gives, which are checked."""
         time, clock = _checked_seconds("time", time), None if clock is None else _checked_seconds("clock", clock)
         return cls(time, picture, clock)
@@ -115,7 +115,7 @@ class Frame:
         picture = self.picture
         return picture.render(fit_within(picture.size, longest_side))
 
-    def close_up(self, box: Box | None) -> "Frame":
+    def close_up(self, box: Box | None) -> Frame:
         """A square around the box, or this frame if that would be no closer."""
         if box is None:
             return self

@@ -20,7 +20,7 @@ class Sound(NamedTuple):
     def end(self) -> float:
         return self.time + len(self.wave) / SAMPLE_RATE
 
-    def before(self, time: float) -> "Sound":
+    def before(self, time: float) -> Sound:
         return (
             self if self.end <= time else Sound(self.time, self.wave[: max(0, round((time - self.time) * SAMPLE_RATE))])
         )

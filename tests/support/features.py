@@ -15,14 +15,14 @@ def timed(times):
 def unit_vectors(degrees, sharpness=None):
     angles = np.radians(degrees)
     features = np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)
-    return list(map(Observation, range(len(degrees)), features, sharpness or [0.0] * len(degrees)))
+    return list(map(Observation, range(len(degrees)), features, sharpness or [0.0] * len(degrees), strict=True))
 
 
 def random_observations(count, seed=0, width=8):
     random = np.random.default_rng(seed)
     features = random.normal(size=(count, width)).astype(np.float32)
     features /= np.linalg.norm(features, axis=1, keepdims=True)
-    return list(map(Observation, range(count), features, random.uniform(0, 20, count).tolist(), features))
+    return list(map(Observation, range(count), features, random.uniform(0, 20, count).tolist(), features, strict=True))
 
 
 def sensed_observations(count, seed=0, width=8):

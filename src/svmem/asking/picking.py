@@ -1,15 +1,12 @@
 """A few frames out of many: the best and varied for a detail, or the most distinct for an overview."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from svmem.asking.ranking import Scores
 from svmem.memory.archive import Archive, ArchiveState, Moment
 from svmem.selectors.offline.uniform import evenly_spaced
-
-T = TypeVar("T")
 
 # From `python -m benchmarks.fit_search`: the log odds that two frames hold the same evidence.
 SAME_EVIDENCE = {"bias": 3.26, "distance": -3.17, "gap": -0.86}
@@ -54,5 +51,5 @@ def most_distinct(moments: Sequence[Moment], most: int) -> Sequence[Moment]:
     return Archive(most, ArchiveState(moments, [0.0] * len(moments))).state().moments
 
 
-def spread(frames: Sequence[T], most: int) -> list[T]:
+def spread[T](frames: Sequence[T], most: int) -> list[T]:
     return list(frames) if len(frames) <= most else [frames[place] for place in evenly_spaced(len(frames), most)]

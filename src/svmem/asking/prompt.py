@@ -6,7 +6,6 @@ drop their times, each in its own way.
 
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 from PIL import Image
 
@@ -14,8 +13,6 @@ from svmem.common.drawing import labelled_grid
 from svmem.common.timecode import format_clock, time_labels
 from svmem.frame import Frame, fit_within, frame_labels
 from svmem.models.vlm.base import Part
-
-T = TypeVar("T")
 
 LONGEST_SIDE = 1024
 _SHEET_SIDE = 2048
@@ -40,7 +37,7 @@ def build_prompt(frames: Sequence[Frame], question: str, max_images: int | None 
     return interleave(captions, sheets, question)
 
 
-def interleave(captions: Sequence[str], images: Sequence[T], question: str) -> list[str | T]:
+def interleave[T](captions: Sequence[str], images: Sequence[T], question: str) -> list[str | T]:
     parts: list[str | T] = []
     for caption, image in zip(captions, images, strict=True):
         parts += [f"{'' if parts else _INTRODUCTION}\n{caption}:", image]

@@ -62,7 +62,7 @@ class Matches:
 
         seconds = np.array([sum(last + 1 - first for first, last in moment.spans) for moment in moments])
         standing = np.log(seconds.clip(max=_LONG_SECONDS))
-        return cls(picture, found @ rarity, all_words, meaning, likeness, standing, unwritten)
+        return cls(picture, rarity @ found.T, all_words, meaning, likeness, standing, unwritten)
 
     @cached_property
     def scores(self) -> Scores:
@@ -80,7 +80,7 @@ def passage_scores(text: str, moment: Moment) -> Scores:
     assert description
     words = terms_in(text, description.text.splitlines()).sum(axis=1)
     meaning = description.meanings @ embed_sentence(text) / MEANING_SCALE if description.meanings.any() else 0
-    return words + WEIGHTS["meaning"] * meaning
+    return np.add(words, WEIGHTS["meaning"] * meaning)
 
 
 def terms_in(question: str, texts: Sequence[str]) -> NDArray[np.bool_]:

@@ -55,7 +55,7 @@ class Schema:
         """Also for a model that is held to it, which would otherwise not know what is coming."""
         return f"\nReply with JSON alone, by this schema: {json.dumps(self.document, ensure_ascii=False)}"
 
-    def emptied(self) -> "Schema":
+    def emptied(self) -> Schema:
         """One that has null, false, 0, "" or [] wherever this one allows it: the shape of finding nothing."""
 
         def narrowed(part: Any) -> Any:
@@ -89,7 +89,7 @@ class Schema:
             raise InputError(f"the schema refers to {error.ref}, which it does not hold") from None
         except ValidationError as error:
             problem = first_problem(error)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             problem = f"it is not JSON, but begins {reply[:80]!r}"
         raise NoAnswer(f"the reply of {model} does not fit the schema: {problem[:300]}")
 

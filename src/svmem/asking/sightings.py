@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 from svmem.asking.ranking import Scores
 from svmem.asking.timeline import Period, Timeline
@@ -13,7 +14,7 @@ _ONE_OCCASION_SECONDS, _AN_INSTANT_SECONDS = 10, 10
 
 def sightings(subject: str, moments: Sequence[Moment], scores: Scores, period: Period, timeline: Timeline) -> str:
     """Such as "at 01:50 and from 07:30 to 08:10"."""
-    matching = [(scores[place], moments[place]) for place in (scores >= scores.max() - _AS_GOOD).nonzero()[0]]
+    matching = compress(zip(scores, moments, strict=True), scores >= scores.max() - _AS_GOOD)
     occasions: list[tuple[Span, float]] = []
     for span, score in sorted((span, score) for score, moment in matching for span in moment.within_period(*period)):
         if occasions and span[0] - occasions[-1][0][1] <= _ONE_OCCASION_SECONDS:

@@ -70,7 +70,7 @@ class SpeechMatches:
             meaning,
             _mean_around(meaning, lengths, _WORDS_AROUND),
             _mean_around(meaning, lengths, _WORDS_NEARBY),
-            found_around @ rarity,
+            rarity @ found_around.T,
             (found.sum(axis=1) / terms) ** 3,
             np.log(lengths),
             np.concatenate(cosines),

@@ -22,7 +22,7 @@ class Period(NamedTuple):
     since: float = -math.inf
     until: float = math.inf
 
-    def __and__(self, other: "Period") -> "Period":
+    def __and__(self, other: Period) -> Period:
         return Period(max(self.since, other.since), min(self.until, other.until))
 
     def holds(self, moment: float) -> bool:

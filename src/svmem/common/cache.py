@@ -5,11 +5,8 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from svmem.common.files import PRIVATE, make_private_folder, write_atomically
-
-T = TypeVar("T")
 
 
 class Cache:
@@ -30,7 +27,7 @@ class Cache:
             self.put(kind, key, compute())
         return self.read(kind, key)
 
-    def remember_json(self, kind: str, key: object, compute: Callable[[], T]) -> T:
+    def remember_json[T](self, kind: str, key: object, compute: Callable[[], T]) -> T:
         return json.loads(self.remember(kind, key, lambda: json.dumps(compute()).encode()))
 
     def put(self, kind: str, key: object, data: bytes) -> None:

@@ -6,22 +6,19 @@ from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
 from contextvars import copy_context
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _POLL_SECONDS = 0.2
 _STALE_SECONDS = 2.0
 _MOST_WAITING = 32
 
 
-def prefetched_batches(
-    items: Generator[T, None, None],
+def prefetched_batches[T](
+    items: Generator[T],
     size: Callable[[T], int],
     stop: threading.Event | None = None,
     on_drop: Callable[[int], None] | None = None,
     perishes: Callable[[T], bool] = lambda item: True,
-) -> Generator[list[T], None, None]:
+) -> Generator[list[T]]:
     """Whatever is ready, so a slow producer is never waited for. `size` says how many like one item make a batch.
 
     With `on_drop`, the producer never waits either: items that perish are dropped once stale, and counted.

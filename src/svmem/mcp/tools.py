@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -32,7 +32,6 @@ _MOST_PICTURES, _MOST_SUMMARIES, _MOST_ROWS, _MOST_CHARACTERS, _WAITING_SECONDS 
 # Clients refuse a result of over a megabyte or so.
 _SIDE_OF_SEVERAL, _SIDE_OF_MANY, _SEVERAL, _QUALITY = 768, 512, 5, 75
 
-Tool = TypeVar("Tool", bound=Callable[..., Any])
 Name = Annotated[str, Field(description="A name from list_memories.")]
 Time = Annotated[float | str, Field(description='Seconds from the start, "1:30" or "2026-03-01 14:05".')]
 Pictures = Annotated[int, Field(ge=1, le=_MOST_PICTURES)]
@@ -42,7 +41,7 @@ Content = list[str | Image]
 def create_server(library: Library) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("svmem", instructions=_INSTRUCTIONS, version=version("svmem"), log_level="ERROR")
 
-    def tool(work: Tool, only_reads: bool = True) -> Tool:
+    def tool[Tool: Callable[..., Any]](work: Tool, only_reads: bool = True) -> Tool:
         @wraps(work)
         def reporting(**arguments: Any) -> Any:
             try:

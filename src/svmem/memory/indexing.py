@@ -3,7 +3,7 @@
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self, TypeVar
+from typing import Self
 
 from svmem.common.priority import yield_to_watching
 from svmem.common.progress import activity
@@ -16,8 +16,6 @@ from svmem.models.matching.description import Description
 from svmem.models.matching.ocr import TextReader
 from svmem.models.matching.passages import meaning_of_passage
 from svmem.sound import Passage
-
-T = TypeVar("T")
 
 # By the encoder's probe. docs/archive.md says how it was chosen.
 _LEAST_TEXT = 0.7
@@ -53,7 +51,7 @@ def index_speech(contents: Contents | None, passages: Sequence[Passage], stop: t
     _in_turn(embed, "passage", [passage for passage in passages if passage.meaning is None], stop)
 
 
-def _in_turn(work: Callable[[T], None], noun: str, waiting: Sequence[T], stop: threading.Event | None) -> None:
+def _in_turn[T](work: Callable[[T], None], noun: str, waiting: Sequence[T], stop: threading.Event | None) -> None:
     if not waiting:
         return
     with activity("Indexing") as update:

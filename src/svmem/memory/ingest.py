@@ -34,14 +34,14 @@ def ingest(
 
 
 def read_ahead(
-    samples: Generator[Sample, None, None],
+    samples: Generator[Sample],
     to_encode: bool,
     stop: threading.Event | None = None,
     on_drop: Callable[[int], None] | None = None,
-) -> Generator[list[Sample], None, None]:
+) -> Generator[list[Sample]]:
     """Decode and shrink on a thread of their own. With `on_drop`, live samples that wait too long are dropped."""
 
-    def prepared() -> Generator[Sample, None, None]:
+    def prepared() -> Generator[Sample]:
         try:
             for sample in samples:
                 if to_encode:

@@ -1,5 +1,7 @@
 """The memory as programs use it. `Contents` holds it, `ingest` feeds it and `store` saves it."""
 
+from __future__ import annotations  # or `inspect.signature` would look for the names of the layer above
+
 import math
 import os
 import threading
@@ -205,8 +207,8 @@ class Memory:
         return self
 
     def search(
-        self, text: str, limit: int = DEFAULT_HITS, since: "When | None" = None, until: "When | None" = None
-    ) -> list["Hit"]:
+        self, text: str, limit: int = DEFAULT_HITS, since: When | None = None, until: When | None = None
+    ) -> list[Hit]:
         """The moments that match by their pictures, the text in them or what was said, best first."""
         from svmem.asking import search  # a short cut to the layer above
 
@@ -216,19 +218,19 @@ class Memory:
         self,
         question: str,
         *,
-        since: "When | None" = None,
-        until: "When | None" = None,
+        since: When | None = None,
+        until: When | None = None,
         max_frames: int | None = None,
         system: str | None = None,
-        history: "HistoryLike | None" = None,
-        schema: "SchemaLike | None" = None,
+        history: HistoryLike | None = None,
+        schema: SchemaLike | None = None,
         model: str | VideoLLM | None = None,
         base_url: str | None = None,
         max_images: int | None = None,
         max_tokens: int = DEFAULT_MAX_TOKENS,
         on_text: OnText | None = None,
         stop: threading.Event | None = None,
-    ) -> "Answer":
+    ) -> Answer:
         """Answer from the frames and the passages that the question needs. `on_text` gets it piece by piece."""
         from svmem.asking import Question, answer, check_askable, evidence_for
 
@@ -241,13 +243,13 @@ class Memory:
         with activity(f"Answering from {len(evidence.frames)} frames"):
             return answer(asked, evidence, model, on_text, stop)
 
-    def ask_stream(self, question: str, **options: Any) -> "AnswerStream":
+    def ask_stream(self, question: str, **options: Any) -> AnswerStream:
         """Like `ask`, but it returns at once, and gives the answer's pieces to a `for` or an `async for`."""
         from svmem.asking.streaming import AnswerStream
 
         return AnswerStream(lambda on_text, stop: self.ask(question, on_text=on_text, stop=stop, **options))
 
-    async def ask_async(self, question: str, **options: Any) -> "Answer":
+    async def ask_async(self, question: str, **options: Any) -> Answer:
         """Like `ask`, on a thread of its own. Cancelling it stops the model."""
         import asyncio  # it would slow every start
 
@@ -262,10 +264,10 @@ class Memory:
         question: str,
         format: str = "openai",
         *,
-        since: "When | None" = None,
-        until: "When | None" = None,
+        since: When | None = None,
+        until: When | None = None,
         max_frames: int | None = None,
-        history: "HistoryLike | None" = None,
+        history: HistoryLike | None = None,
         max_images: int | None = None,
     ) -> list[dict[str, Any]]:
         """What `ask` would send to a model on a server, for an "openai" or "anthropic" client of your own."""

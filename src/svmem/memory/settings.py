@@ -50,10 +50,10 @@ class Settings(BaseModel, frozen=True):
         """Of these settings, or of all."""
         return {name: getattr(self, name) for name in self.model_fields_set & set(names or Settings.model_fields)}
 
-    def changed_by(self, wanted: "Settings", *names: str) -> Self:
+    def changed_by(self, wanted: Settings, *names: str) -> Self:
         return self.model_copy(update=wanted.given(*names))
 
-    def check_fits(self, wanted: "Settings", memory: str) -> None:
+    def check_fits(self, wanted: Settings, memory: str) -> None:
         """What shaped the selector's state cannot change."""
         for option, given, stored in (
             ("-k", wanted.given().get("capacity"), self.capacity),

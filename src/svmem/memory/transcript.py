@@ -47,7 +47,7 @@ class Transcript:
     def length(self) -> int:
         return sum(len(page.passages) for page in self.pages)
 
-    def with_more(self, passages: Sequence[Passage]) -> "Transcript":
+    def with_more(self, passages: Sequence[Passage]) -> Transcript:
         """Past the limit, the oldest pages go."""
         if not passages:
             return self
@@ -61,7 +61,7 @@ class Transcript:
                 oldest.add(page)
         return replace(self, pages=[page for page in pages if page not in oldest])
 
-    def since(self, oldest: float) -> "Transcript":
+    def since(self, oldest: float) -> Transcript:
         """Itself, if nothing is older."""
         if self.start >= oldest:
             return self

@@ -38,7 +38,7 @@ def resolve_device(device: str = "auto") -> str:
     return available[0] if device == "auto" else device
 
 
-def torch_precision(device: str) -> "torch.dtype":
+def torch_precision(device: str) -> torch.dtype:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     import torch
 

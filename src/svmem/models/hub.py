@@ -5,12 +5,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from svmem.errors import ModelError, SvmemError
 from svmem.models.catalog import PINNED, revision_of
-
-T = TypeVar("T")
 
 WEIGHTS = "model.safetensors"
 
@@ -78,7 +76,7 @@ def model_version(name: str) -> list[object]:
     return [name, *((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files)]
 
 
-def pretrained(load: Callable[..., T], name: str, **options: Any) -> T:
+def pretrained[T](load: Callable[..., T], name: str, **options: Any) -> T:
     """Call a `from_pretrained`, with no request to the Hub if the files are here, and none of their code."""
     with suppress(OSError, ValueError):
         return load(name, local_files_only=True, **_safely(name), **options)

@@ -56,7 +56,7 @@ def from_columns(arrays: Mapping[str, NDArray[Any]]) -> list[Observation]:
     def column(name: str) -> list[Any]:
         return arrays[name].tolist() if arrays[name].ndim == 1 else list(arrays[name][arrays[name + _ROWS]])
 
-    return list(map(Observation, *map(column, _FIELDS)))
+    return list(map(Observation, *map(column, _FIELDS), strict=True))
 
 
 _FIELDS = [column.name for column in fields(Observation)]

@@ -59,7 +59,7 @@ class Refusal(SvmemError):
         self.status, self.parameter = status, parameter
 
     @classmethod
-    def of(cls, error: Exception) -> "Refusal":
+    def of(cls, error: Exception) -> Refusal:
         if isinstance(error, Refusal):
             return error
         if isinstance(error, Rejection) and error.status in _FAULTS_OF_THE_QUESTION:

@@ -19,7 +19,7 @@ Progress = Literal["queued", "loading", "working", "answered", "cancelled", "fai
 
 
 class Exchange:
-    def __init__(self, stream: Stream, question: Question, answerer: Answerer, earlier: Sequence["Exchange"]) -> None:
+    def __init__(self, stream: Stream, question: Question, answerer: Answerer, earlier: Sequence[Exchange]) -> None:
         """Those of the `earlier` that are answered when its turn comes are its history."""
         self.stream, self.question, self._answerer = stream, question, answerer
         self.answer: Answer | None = None

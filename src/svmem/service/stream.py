@@ -56,7 +56,7 @@ class Stream:
         folder: Path | None,
         device: str,
         model: Callable[[], VideoLLM],
-    ) -> "Stream":
+    ) -> Stream:
         memory = Memory.open(folder, config, device)
         stream = cls(name, memory, folder, memory.settings.changed_by(config, "fps").fps)
         if address:  # a missing file is an error now, whereas a camera may come up later
@@ -80,7 +80,7 @@ class Stream:
         return stream
 
     @classmethod
-    def unopened(cls, name: str, folder: Path | None, error: SvmemError) -> "Stream":
+    def unopened(cls, name: str, folder: Path | None, error: SvmemError) -> Stream:
         """It shows why, and guards the folder until that is mended or the stream is deleted."""
         stream = cls(name, Memory.open(None, Settings(selector="fifo", archive=0)), folder, 1)
         stream._fail(error)

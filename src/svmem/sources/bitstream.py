@@ -1,7 +1,5 @@
 """What a packet's headers say about skipping it, or starting from it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The packets of a source's video, from FFmpeg, and whether they ended early."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections import Counter

@@ -1,7 +1,5 @@
 """Decoding only what the samples need."""
 
-from __future__ import annotations
-
 import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """FFmpeg reading a source, with a time limit, and with its errors put into words."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections import deque
@@ -140,7 +138,7 @@ class Demuxer:
         self.failure = self.failure or self._cause(waiting_since)
         self.is_broken |= self.failure is not None
 
-    def _demux(self) -> Generator[Packet[Any] | None, None, None]:
+    def _demux(self) -> Generator[Packet[Any] | None]:
         """None stands for a moment with nothing to read."""
         while True:
             try:

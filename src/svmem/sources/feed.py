@@ -9,7 +9,7 @@ from svmem.frame import Picture
 from svmem.sound import Passage, Sound
 from svmem.sources.sampling import Sampling
 
-Samples = Generator[tuple[Fraction, Picture], None, None]
+Samples = Generator[tuple[Fraction, Picture]]
 """Each one's time from the first frame, and its picture."""
 
 

@@ -26,7 +26,7 @@ from svmem.sources.source import Source
 _LONGEST_DELAY_SECONDS = 15.0
 
 
-_Timed = Generator[tuple[Fraction, Frame, Instant | None], None, None]
+_Timed = Generator[tuple[Fraction, Frame, Instant | None]]
 """Frames on the memory's timeline, each behind its time in the source."""
 
 OnOpen = Callable[[Source, Feed, Playing], Soundtrack | None]
@@ -74,7 +74,7 @@ class Player:
         """From any thread."""
         self._stopped.set()
 
-    def samples(self) -> Generator[Sample, None, None]:
+    def samples(self) -> Generator[Sample]:
         for source, reading in zip(self._sources, self._readings, strict=True):
             with closing(self._through_outages(source, reading)) as samples:
                 for sample in samples:
@@ -85,7 +85,7 @@ class Player:
             if self._has_reached_until or self._stopped.is_set():
                 return
 
-    def _through_outages(self, source: Source, reading: Reading) -> Generator[Sample, None, None]:
+    def _through_outages(self, source: Source, reading: Reading) -> Generator[Sample]:
         """A source that fails before its first frame is an error, unless it waits. A camera is then tried for ever."""
         delays, is_worth_retrying = _retry_delays(), source.waits
         while not self._stopped.is_set():
@@ -110,7 +110,7 @@ class Player:
                 self._health.report(f"{problem}; reconnecting")
                 self._stopped.wait(next(delays))
 
-    def _connection(self, source: Source, reading: Reading) -> Generator[Sample, None, None]:
+    def _connection(self, source: Source, reading: Reading) -> Generator[Sample]:
         with source.opened() as feed:
             reading.begin(feed, self._unclaimed)
             self._health.stated_seconds = 0 if feed.is_live else feed.stated_seconds

@@ -22,7 +22,7 @@ class Position:
         """The stream time at this moment. What has passed since a live frame counts, even across a restart."""
         return (self.time or 0) + (self.taken.age if self.taken else 0)
 
-    def then(self, frame: Frame, taken: Instant | None = None) -> "Sample":
+    def then(self, frame: Frame, taken: Instant | None = None) -> Sample:
         return Sample(frame, replace(self, time=frame.time, taken=taken))
 
 

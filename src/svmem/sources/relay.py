@@ -1,7 +1,5 @@
 """Taking a live source's packets as they come, however slowly they are decoded."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import deque

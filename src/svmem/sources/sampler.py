@@ -1,7 +1,5 @@
 """From a container's frames to one sample for each interval."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from fractions import Fraction

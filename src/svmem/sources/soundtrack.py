@@ -17,7 +17,7 @@ from svmem.sources.subtitles import read_subtitles, subtitles_beside
 Subtitles = list[Passage] | bool
 """Those of a file that the user named, or whether to look for any."""
 
-Heard = Generator[Sound | list[Passage], None, None]
+Heard = Generator[Sound | list[Passage]]
 
 # In pieces of a second, of which each takes 64 kB.
 _MOST_WAITING, _MOST_WAITING_LIVE = 600, 45

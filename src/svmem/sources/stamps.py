@@ -1,7 +1,5 @@
 """A container's timestamps, made into one series that never jumps."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator

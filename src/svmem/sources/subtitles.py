@@ -76,7 +76,7 @@ def read_subtitles(path: Path) -> list[Passage]:
     timings = re.findall(rf"(?m)^{'Dialogue:' if is_styled else _TIMING}.*", text)
     try:
         file = pysubs2.SSAFile.from_string(text.lstrip(), keep_html_tags=True)
-    except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError):
+    except pysubs2.Pysubs2Error, ValueError, LookupError, TypeError:
         raise InputError(f"{path} has no subtitles that can be read as SRT, WebVTT or ASS") from None
     events = [event for event in file if not event.is_comment]
     if len(events) < len(timings):

@@ -6,7 +6,7 @@ from pathlib import Path
 from svmem.errors import VideoError
 from svmem.limits import MAX_HELD_BYTES
 
-Chunks = Generator[bytes, None, None]
+Chunks = Generator[bytes]
 
 _CHUNK_BYTES = 1 << 16
 

@@ -1,7 +1,5 @@
 """The sound or the subtitles that lie between a video's packets, put on its frames' timeline."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress

@@ -23,14 +23,14 @@ class Trust:
     certificates: tuple[bytes, ...] = ()
 
     @classmethod
-    def from_file(cls, path: Path) -> "Trust":
+    def from_file(cls, path: Path) -> Trust:
         """In PEM, or in DER as Windows and many cameras export it."""
         try:
             with path.expanduser().open("rb") as file:
                 data = file.read(_LARGEST_FILE_BYTES)
             certificates = [ssl.PEM_cert_to_DER_cert(block.decode()) for block in _PEM.findall(data)] or [data]
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=b"".join(certificates))
-        except (ssl.SSLError, ValueError):
+        except ssl.SSLError, ValueError:
             raise InputError(f"{path} is not a certificate in PEM or DER") from None
         except OSError as error:
             raise InputError(f"cannot read the certificate {path}: {error.strerror}") from None

@@ -87,9 +87,9 @@ class Web:
         name = self.address.name
         try:
             yield
-        except (httpx.TimeoutException, TimeoutError):
+        except httpx.TimeoutException, TimeoutError:
             failure = failures.timed_out(self.address, self.timeout)
-        except (httpx.InvalidURL, UnicodeError):
+        except httpx.InvalidURL, UnicodeError:
             failure = VideoError(f"{name} has, or leads to, an address that is not valid")
         except (httpx.HTTPError, OSError, NotImplementedError) as error:
             if "digest" in str(error).lower():

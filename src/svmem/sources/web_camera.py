@@ -22,7 +22,7 @@ from svmem.sources.web import Web, WebFile
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP"]
 _CATCHING_UP_SECONDS = 0.25
 
-Arrivals = Generator[tuple[Fraction, bytes], None, None]
+Arrivals = Generator[tuple[Fraction, bytes]]
 
 
 class WebCamera(Feed):
@@ -81,7 +81,7 @@ class WebCamera(Feed):
                 return
             body = WebFile(self._web, self._web.address.url)
 
-    def _pictures(self, body: WebFile) -> Generator[bytes, None, None]:
+    def _pictures(self, body: WebFile) -> Generator[bytes]:
         with closing(body):
             if is_snapshot(body):
                 yield body.whole(self._web.address.name)

@@ -34,7 +34,7 @@ def stream_with_prizes(random):
     features = random.normal(size=(40, 8)).astype(np.float32)
     features[:, 0] = np.where(np.isin(range(40), prizes), 3, 0)
     features /= np.linalg.norm(features, axis=1, keepdims=True)
-    return list(map(Observation, range(40), features)), prizes
+    return list(map(Observation, range(40), features, strict=True)), prizes
 
 
 def held(memories, prizes):

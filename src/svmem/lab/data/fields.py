@@ -107,7 +107,7 @@ def as_evidence(value: Any) -> Evidence:
         evidence = tuple(
             tuple((int(as_seconds(span[0])), int(as_seconds(span[-1]))) for span in group) for group in groups
         )
-    except (TypeError, InputError):
+    except TypeError, InputError:
         raise InputError(
             f"the evidence {value!r} is not groups of spans, such as [[[12, 15]], [[40, 41]]] or 12-15 & 40-41"
         ) from None

@@ -63,7 +63,7 @@ class LabelledQuestion:
         template = self.template or (CHOICE_PROMPT if self.options else "{question}")
         return with_briefing(self.briefing, template.format(question=self.text, options=options))
 
-    def after(self, briefing: str) -> "LabelledQuestion":
+    def after(self, briefing: str) -> LabelledQuestion:
         return replace(self, briefing=briefing)
 
 

@@ -25,7 +25,7 @@ class Row:
     """By name in lower case, with `_` between words. Empty fields are left out."""
 
     @classmethod
-    def of(cls, place: str, record: object) -> "Row":
+    def of(cls, place: str, record: object) -> Row:
         if not isinstance(record, dict):
             raise InputError(f"{place}: expected an object with named fields, not {type(record).__name__}")
         fields = {field_name(key): value.strip() if isinstance(value, str) else value for key, value in record.items()}

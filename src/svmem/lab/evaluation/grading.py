@@ -31,7 +31,7 @@ class Grade:
 
 
 @lru_cache(maxsize=1)
-def load_grader(plan: Plan) -> "Grader":
+def load_grader(plan: Plan) -> Grader:
     return Grader(plan)
 
 

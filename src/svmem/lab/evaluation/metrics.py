@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import attrgetter
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from svmem.lab.evaluation.plan import ARCHIVE, BASELINE
 from svmem.lab.evaluation.replay import group_of
 from svmem.lab.evaluation.run import Record
 
-Key = TypeVar("Key", bound=Hashable)
 Result = dict[str, Any]
 Outcomes = dict[tuple[str, str, float, str], float]
 """By (video, stream, ask time, question), averaged over seeds."""
@@ -23,7 +22,7 @@ FEWEST_CLIPS, FEWEST_QUESTIONS = 5, 20
 _RESAMPLES = 4000
 
 
-def grouped(records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, list[Record]]:
+def grouped[Key: Hashable](records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, list[Record]]:
     groups = defaultdict(list)
     for record in records:
         groups[key(record)].append(record)

@@ -17,7 +17,7 @@ from svmem.models.hub import canonical_name, loading, model_version, pretrained,
 
 
 @lru_cache(maxsize=1)
-def load_relevance(name: str, device: str) -> "Relevance":
+def load_relevance(name: str, device: str) -> Relevance:
     with loading("image-text scorer", name):
         return Relevance(canonical_name(name), resolve_device(device))
 

@@ -41,7 +41,7 @@ class Policy:
         self.configure(config)
 
     @classmethod
-    def untrained(cls, config: AgentConfig, seed: int, device: str = "cpu") -> "Policy":
+    def untrained(cls, config: AgentConfig, seed: int, device: str = "cpu") -> Policy:
         generator = torch.Generator().manual_seed(seed)
 
         def initial(name: str, shape: tuple[int, ...]) -> torch.Tensor:

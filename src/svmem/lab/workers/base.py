@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from svmem.common.progress import Update
 from svmem.errors import VideoError, listing
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -25,14 +21,16 @@ class Workers:
     def count(self) -> int:
         return 1
 
-    def attempts(
+    def attempts[Job, Result](
         self, function: Callable[[Job], Result], jobs: Sequence[Job]
     ) -> Iterator[tuple[int, Result | Failure]]:
         """Each job's index and outcome, as it ends."""
         for index, job in enumerate(jobs):
             yield index, attempt(function, job)
 
-    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job], update: Update | None = None) -> list[Result]:
+    def map[Job, Result](
+        self, function: Callable[[Job], Result], jobs: Sequence[Job], update: Update | None = None
+    ) -> list[Result]:
         """The results in order. Failures are raised together, once all else is done."""
         results: dict[int, Result] = {}
         failures = set()
@@ -48,7 +46,7 @@ class Workers:
         return [results[index] for index in range(len(jobs))]
 
 
-def attempt(function: Callable[[Job], Result], job: Job) -> Result | Failure:
+def attempt[Job, Result](function: Callable[[Job], Result], job: Job) -> Result | Failure:
     try:
         return function(job)
     except VideoError as error:

@@ -18,7 +18,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from svmem.common.files import make_private_folder
 from svmem.errors import InputError, SvmemError
-from svmem.lab.workers.base import Failure, Job, Result, Workers, attempt
+from svmem.lab.workers.base import Failure, Workers, attempt
 from svmem.models.hardware import check_device_name
 
 _MOST_TRIES = 3
@@ -39,7 +39,7 @@ class Cluster(Workers):
     def count(self) -> int:
         return max(1, int(ray.cluster_resources().get(self._resource, 0)))
 
-    def attempts(
+    def attempts[Job, Result](
         self, function: Callable[[Job], Result], jobs: Sequence[Job]
     ) -> Iterator[tuple[int, Result | Failure]]:
         waiting, running = enumerate(jobs), dict[Any, int]()

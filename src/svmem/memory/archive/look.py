@@ -47,10 +47,10 @@ class Look:
         """Squared, as of unit vectors: 0 for the same picture, and about 2 for one that has nothing in common."""
         return 2 - 2 * (layouts @ self.layout.astype(np.float32)) / (lengths * self.length)
 
-    def distance(self, other: "Look") -> float:
+    def distance(self, other: Look) -> float:
         return float(self.distances(other.layout.astype(np.float32), np.array(other.length)))
 
-    def lacking_in(self, other: "Look") -> float:
+    def lacking_in(self, other: Look) -> float:
         """How many of its marks."""
         return float(missing(self.marks, other.marks))
 

@@ -40,7 +40,7 @@ class Moment(Frame):
         """There are several if the picture came back."""
 
     @classmethod
-    def around(cls, frame: Frame) -> "Moment":
+    def around(cls, frame: Frame) -> Moment:
         """For one of the K frames, of which the archive knows nothing."""
         jpeg, span = frame.compress(), (frame.time, frame.time)
         picture = ArchivedPicture(jpeg.digest, partial(bytes, jpeg.data))
@@ -60,10 +60,10 @@ class Moment(Frame):
         """What is written in it, once it is indexed."""
         return self.picture.description.text if self.picture.description else ""
 
-    def with_spans(self, *spans: Span) -> "Moment":
+    def with_spans(self, *spans: Span) -> Moment:
         return Moment(self.time, self.picture, self.clock, self.look, spans)
 
-    def fetched(self) -> "Moment":
+    def fetched(self) -> Moment:
         """With the bytes in memory."""
         picture = ArchivedPicture(self.picture.digest, partial(bytes, self.picture.data))
         picture.description = self.picture.description

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
 
 from safetensors import SafetensorError
 
@@ -20,8 +19,6 @@ from svmem.memory.store import database
 from svmem.memory.store.database import Catalogue, CatalogueEntry, LogEntry, Records
 from svmem.memory.store.layout import ARCHIVE, DATABASE, digest_in, named_files, read_frame, some_are
 from svmem.models.matching.description import Description
-
-T = TypeVar("T")
 
 
 def read_archive(folder: Path, name: str | None) -> tuple[ArchiveState, EventLog, list[str]]:
@@ -62,10 +59,10 @@ def _log(saved: LogEntry, stored: Callable[[str], tuple[ArchivedPicture, Look]])
     return replace(log, lookout=lookout) if lookout and (events or not lookout.peak) else log.interrupted()
 
 
-def _parsed(parse: Callable[[bytes], T], data: bytes | None) -> T | None:
+def _parsed[T](parse: Callable[[bytes], T], data: bytes | None) -> T | None:
     try:
         return None if data is None else parse(data)
-    except (SafetensorError, KeyError, TypeError, ValueError):
+    except SafetensorError, KeyError, TypeError, ValueError:
         return None
 
 

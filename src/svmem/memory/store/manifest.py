@@ -129,7 +129,7 @@ class Manifest(Header):
             raise ValueError("its settings lack the capacity or the selector")
         try:
             held = set(self.snapshot({}).state["times"].tolist())
-        except (SafetensorError, KeyError, TypeError):
+        except SafetensorError, KeyError, TypeError:
             raise ValueError("its state cannot be read") from None
         # The state has more if a frame expired while the memory was open without its selector.
         if not {entry.time for entry in self.frames} <= held or len(self.frames) > self.settings.capacity:

@@ -60,7 +60,7 @@ def read_page(folder: Path, path: str) -> Page | None:
     try:
         data = (folder / path).read_bytes()
         entries = _ENTRIES.validate_json(data) if short_digest(data) == digest_in(path) else None
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValidationError):
+    except FileNotFoundError, NotADirectoryError, IsADirectoryError, ValidationError:
         return None
     if entries is None:
         return None

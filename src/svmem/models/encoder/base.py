@@ -42,7 +42,9 @@ class Encoder(ABC):
         """(N, 224, 224, 3) to (N, tokens, width): the class token first, and the patches last."""
 
     def observe(self, times: Sequence[float], thumbnails: Sequence[Pixels]) -> list[Observation]:
-        return list(map(self._observation, times, thumbnails, self.tokens(np.stack(thumbnails)))) if times else []
+        if not times:
+            return []
+        return list(map(self._observation, times, thumbnails, self.tokens(np.stack(thumbnails)), strict=True))
 
     def _observation(self, time: float, pixels: Pixels, tokens: NDArray[np.float32]) -> Observation:
         grid = math.isqrt(len(tokens) - 1)  # register tokens lie between the class token and the patches

@@ -36,7 +36,9 @@ def build_picture_tower(weights: Weights, side: int, arithmetic: InFloats) -> An
     tokens = picture_tokens(pixels, weights, "vision_model.", side, arithmetic)
     inputs = ops.constant(weights[f"{head}.probe"]), tokens, tokens
     thirds = (np.split(weights[f"{head}.attention.in_proj_{kind}"], 3) for kind in ("weight", "bias"))
-    query, key, value = (split_heads(one, _HEADS, _WIDTH // _HEADS) for one in map(affine, inputs, *thirds))
+    query, key, value = (
+        split_heads(one, _HEADS, _WIDTH // _HEADS) for one in map(affine, inputs, *thirds, strict=True)
+    )
     pooled = linear(attend(query, key, value, _WIDTH), weights, f"{head}.attention.out_proj")
     hidden = _gelu(linear(layer_norm(pooled, weights, f"{head}.layernorm", _EPSILON), weights, f"{head}.mlp.fc1"))
     return openvino.Model([ops.add(pooled, linear(hidden, weights, f"{head}.mlp.fc2"))], [pixels])

@@ -4,14 +4,12 @@ import json
 import threading
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from svmem.common.progress import activity
 from svmem.models.encoder.patches import Floats, unit
 from svmem.models.hub import loading, model_file, model_version
 from svmem.models.weights import StoredWeights
-
-T = TypeVar("T")
 
 # Part of the keys of the compiled graphs. Raise it whenever one changes.
 _GRAPH_VERSION = 2
@@ -19,7 +17,7 @@ _ROBERTA_START, _ROBERTA_END, _ROBERTA_UNKNOWN = 0, 2, 3
 _reading_pieces = threading.Lock()
 
 
-def loaded_once(role: str, name: str) -> Callable[[Callable[[], T]], Callable[[], T]]:
+def loaded_once[T](role: str, name: str) -> Callable[[Callable[[], T]], Callable[[], T]]:
     def decorate(load: Callable[[], T]) -> Callable[[], T]:
         lock = threading.Lock()
 

@@ -37,13 +37,13 @@ def load_model(
     return RemoteModel(base_url, name, timeout)
 
 
-def load_local(name: str, device: str, in_floats: bool = False) -> "LocalModel":
+def load_local(name: str, device: str, in_floats: bool = False) -> LocalModel:
     """`in_floats` is for telling small differences, which the built-in models' integers would blur."""
     return _load_local(name, resolve_device(device), in_floats)
 
 
 @lru_cache(maxsize=1)
-def _load_local(name: str, device: str, in_floats: bool) -> "LocalModel":
+def _load_local(name: str, device: str, in_floats: bool) -> LocalModel:
     with activity(f"Loading {name}"), loading("model", name):
         if name in _BUILT_IN and device == "cpu":
             from svmem.models.vlm.built_in import BuiltInModel

@@ -51,7 +51,7 @@ class Reply:
     cut: bool = False
     usage: Usage = field(default=Usage(), compare=False)
 
-    def checked(self, model: str) -> "Reply":
+    def checked(self, model: str) -> Reply:
         if not self.text.strip():
             raise NoAnswer(f"{model} gave an empty reply; reword the question")
         return replace(self, text=self.text.strip())

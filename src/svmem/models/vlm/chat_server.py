@@ -21,7 +21,7 @@ _LONGEST_RETRY_SECONDS = 30.0
 _LARGEST_RESPONSE_BYTES = 32 << 20
 _NOT_COMPATIBLE = "did not answer as an OpenAI-compatible server; the URL usually ends in /v1"
 
-Events = Generator[dict[str, Any], None, None]
+Events = Generator[dict[str, Any]]
 DONE = {"done": True}
 
 
@@ -83,7 +83,7 @@ class ChatServer:
                 response = self._client.send(
                     self._client.build_request(method, self.url + path, json=body), stream=True
                 )
-            except (httpx.NetworkError, httpx.RemoteProtocolError):
+            except httpx.NetworkError, httpx.RemoteProtocolError:
                 if delay is None:
                     raise
                 time.sleep(delay)
@@ -164,7 +164,7 @@ class ChatServer:
             problem = "cannot be reached (timed out)"
         except httpx.TimeoutException:
             problem = f"did not answer within {self._timeout:g} s"
-        except (httpx.ReadError, httpx.RemoteProtocolError):
+        except httpx.ReadError, httpx.RemoteProtocolError:
             problem = "broke off its answer"
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             problem = f"cannot be reached ({error})"

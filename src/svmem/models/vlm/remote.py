@@ -61,7 +61,7 @@ class RemoteModel(VideoLLM):
         messages: Messages,
         shaping: dict[str, Any],
         max_tokens: int,
-        listener: "_Listener",
+        listener: _Listener,
         stop: threading.Event | None,
     ) -> Reply | None:
         """None if it turns out that the question must be put differently, and none of the answer has been passed on."""

@@ -115,7 +115,7 @@ class TorchModel(LocalModel):
 
     def _after(self, ids: list[int], frames: Sequence[VisualTokens]) -> Any:
         """The keys and values of these. Those of the latest are kept, for a further question."""
-        if self._read and self._read[0] == ids and all(map(_are_alike, frames, self._read[1])):
+        if self._read and self._read[0] == ids and all(map(_are_alike, frames, self._read[1], strict=True)):
             if surplus := (cache := self._read[2]).get_seq_length() - len(ids):
                 cache.crop(-surplus)
             return cache

@@ -25,7 +25,7 @@ class EventView(BaseModel):
     url: str
 
     @classmethod
-    def of(cls, stream: Stream, event: Event) -> "EventView":
+    def of(cls, stream: Stream, event: Event) -> EventView:
         time, url = event.frame.time, frame_url(stream, event.frame)
         return cls(start=event.start, end=event.end, clock=event.clock, ongoing=event.ongoing, time=time, url=url)
 

@@ -34,7 +34,7 @@ class FrameView(BaseModel):
     url: str | None
 
     @classmethod
-    def of(cls, frame: Frame, url: str | None) -> "FrameView":
+    def of(cls, frame: Frame, url: str | None) -> FrameView:
         return cls(time=frame.time, clock=frame.clock, url=url)
 
 

@@ -52,7 +52,7 @@ class AnswerView(BaseModel):
     quote: PassageView | None
 
     @classmethod
-    def of(cls, answer: Answer, url_of: Callable[[Frame], str | None]) -> "AnswerView":
+    def of(cls, answer: Answer, url_of: Callable[[Frame], str | None]) -> AnswerView:
         return cls(
             answer=answer.text,
             found=answer.found,

@@ -38,7 +38,7 @@ class StreamView(BaseModel):
     newest: FrameView | None
 
     @classmethod
-    def of(cls, stream: Stream) -> "StreamView":
+    def of(cls, stream: Stream) -> StreamView:
         memory, newest = stream.memory, stream.memory.newest
         return cls(
             name=stream.name,

@@ -74,7 +74,7 @@ class Notifier:
         for outbox in self._outboxes:
             outbox.close(drop=True)
 
-    def _run(self, follower: "_Follower") -> None:
+    def _run(self, follower: _Follower) -> None:
         follower.prepare()
         while not self._closing.wait(_TICK_SECONDS):
             follower.catch_up(is_final=False)
