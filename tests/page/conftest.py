@@ -1,8 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.browsing import FIFO
 from support.servers import GatedModel, scripted_server
-from support.serving import serving
+from support.serving import FIFO, serving
 
 expect.set_options(timeout=30_000)
 

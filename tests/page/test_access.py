@@ -2,9 +2,9 @@ import time
 
 import pytest
 from playwright.sync_api import expect
-from support.browsing import BEARER, FIFO, TOKEN, ask, press, sign_in
+from support.browsing import BEARER, TOKEN, ask, press, sign_in
 from support.servers import scripted_server
-from support.serving import push, serving
+from support.serving import FIFO, push, serving
 
 
 @pytest.fixture(scope="module")

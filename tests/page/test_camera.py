@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
-from support.browsing import FIFO, press
+from support.browsing import press
 from support.cameras import wait_until
-from support.serving import serving
+from support.serving import FIFO, serving
 
 _SPY = """{
   const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);

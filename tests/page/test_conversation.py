@@ -2,9 +2,9 @@ import json
 
 from PIL import Image
 from playwright.sync_api import expect
-from support.browsing import FIFO, MARKUP, ask, drag_along_timeline, picture_in, press, second_in
+from support.browsing import MARKUP, ask, drag_along_timeline, picture_in, press, second_in
 from support.cards import cards, read_second, write_video
-from support.serving import push, serving
+from support.serving import FIFO, push, serving
 from support.speech import srt
 
 from svmem.limits import MAX_ANSWER_TOKENS

@@ -2,10 +2,10 @@ import os
 import signal
 
 from playwright.sync_api import expect
-from support.browsing import FIFO, ask, press, second_in
+from support.browsing import ask, press, second_in
 from support.cards import INPUTS, cards, write_video
 from support.servers import free_port
-from support.serving import push, serving
+from support.serving import FIFO, push, serving
 
 from svmem import Memory
 

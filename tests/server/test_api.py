@@ -15,14 +15,12 @@ from support.cameras import PASSWORD, USER, mjpeg_camera, wait_until
 from support.cards import INPUTS, card, read_second
 from support.models import SMALL_MODEL
 from support.servers import completion, free_port, scripted_server
-from support.serving import push, serving
+from support.serving import FIFO, push, serving
 
 from svmem import Memory
 from svmem.frame import encode_jpeg
 from svmem.lab.sample_video import gate_sign
 from svmem.server.sessions import Sessions
-
-FIFO = ("--selector", "fifo", "-k", 3)
 
 
 @pytest.fixture(scope="module")

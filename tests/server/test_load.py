@@ -15,11 +15,10 @@ from PIL import Image
 from support.cameras import wait_until
 from support.cards import card, is_upright
 from support.servers import completion, scripted_server
-from support.serving import push, serving
+from support.serving import FIFO, push, serving
 
 from svmem.frame import encode_jpeg
 
-FIFO = ("--selector", "fifo", "-k", 3)
 CHAT = {"model": "cam", "messages": [{"role": "user", "content": "Why?"}]}
 QUESTIONS = [
     ("/streams/cam/ask", {"question": "Why?"}),

@@ -3,11 +3,9 @@ import socket
 import pytest
 from support.cameras import wait_until
 from support.cards import INPUTS, cards, write_video
-from support.serving import push, serving
+from support.serving import FIFO, push, serving
 
 from svmem import Memory
-
-FIFO = ("--selector", "fifo", "-k", 3)
 
 
 @pytest.fixture(scope="module")

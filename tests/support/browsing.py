@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from support.cards import read_second
 
 MARKUP = "<img src=x onerror=alert(1)>" + "w" * 90
-FIFO = ("--selector", "fifo", "-k", 3)
 TOKEN = {"SVMEM_TOKEN": "open-sesame"}
 BEARER = {"Authorization": "Bearer open-sesame"}
 

@@ -11,6 +11,8 @@ import httpx2 as httpx
 from support.cards import card
 from svmem.frame import encode_jpeg
 
+FIFO = ("--selector", "fifo", "-k", 3)
+
 
 def environment(extra):
     """A PYTHONPATH among the extra variables goes before the present one."""

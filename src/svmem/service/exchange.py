@@ -82,9 +82,9 @@ class Exchange:
 
     def expire(self) -> bool:
         """Delete the evidence that has passed the stream's horizon. Returns whether there was any."""
-        if not (answer := self.answer):
+        answer, oldest = self.answer, self.stream.oldest_allowed
+        if not (answer and oldest):
             return False
-        oldest = self.stream.oldest_allowed
         self.answer = replace(
             answer,
             frames=[frame for frame in answer.frames if frame.time >= oldest],

@@ -10,7 +10,7 @@ export class Failure extends Error {
   }
 }
 
-export const unreachable = () => new Failure("The server cannot be reached.");
+const unreachable = () => new Failure("The server cannot be reached.");
 
 export function failureOf(status, body) {
   const message = parsed(body)?.error?.message;
