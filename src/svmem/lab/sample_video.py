@@ -12,7 +12,7 @@ from svmem.common.drawing import font
 ABSENT_QUESTION = "What colour was the elephant?"
 
 _SIZE = (640, 360)
-_FPS = 5
+_FPS = 2
 _PHOTOS = ["astronaut", "coffee", "rocket", "chelsea", "hubble_deep_field", "brick"]
 _CITIES = """Lisbon Oslo Cairo Lima Tokyo Dublin Nairobi Denver Hanoi Vienna Sydney Quito
 Madrid Seoul Boston Athens Mumbai Prague Dakar Toronto Helsinki Manila Bogota Zurich"""

@@ -31,8 +31,10 @@ class StoredWeights(Mapping[str, NDArray[np.float32]]):
         return len(self._entries)
 
     def rows(self, name: str, places: Sequence[int] | slice) -> NDArray[np.float32]:
-        """A table of words is much of a model, so it stays on disk."""
+        """A table of words is much of a model, so it stays on disk. A slice may be read-only."""
         entry = self._entries[name]
         stored = self._data[slice(*entry["data_offsets"])].view(_STORED_AS[entry["dtype"]])
         rows = stored.reshape(entry["shape"])[places]
-        return (rows.astype(np.uint32) << 16).view(np.float32) if entry["dtype"] == "BF16" else rows.astype(np.float32)
+        if entry["dtype"] == "BF16":
+            return (rows.astype(np.uint32) << 16).view(np.float32)
+        return rows.astype(np.float32, copy=False)

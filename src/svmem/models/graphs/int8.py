@@ -52,15 +52,24 @@ def scaled_affine(tokens: Node, weight: Array, bias: Array) -> Node:
 
 def packed(weight: Array) -> Node:
     """Weights alone, in a quarter of the room, for where the time goes into reading them."""
-    scale = np.abs(weight).max(axis=1, keepdims=True) / 127 + np.float32(1e-12)
-    return ops.multiply(ops.convert(ops.constant(np.round(weight / scale).astype(np.int8)), np.float32), scale)
+    scale = _reach(weight) / 127 + np.float32(1e-12)
+    return ops.multiply(ops.convert(ops.constant(_in_steps(weight, scale)), np.float32), scale)
 
 
 def _rounded(weight: Array) -> tuple[Array, Array]:
     """Processors without VNNI add neighbouring products in 16 bits, so each pair must fit as well."""
     pairs = weight[:, ::2] + weight[:, 1::2]
-    row_scale = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1))[:, None] / 127 + np.float32(1e-20)
-    return np.round(weight / row_scale).astype(np.int8), row_scale
+    row_scale = np.maximum(_reach(weight), _reach(pairs)) / 127 + np.float32(1e-20)
+    return _in_steps(weight, row_scale), row_scale
+
+
+def _reach(rows: Array) -> Array:
+    """Each one's greatest magnitude. Copies of the weights are much of a first start, so this makes none."""
+    return np.maximum(rows.max(axis=1, keepdims=True), -rows.min(axis=1, keepdims=True))
+
+
+def _in_steps(weight: Array, step: Array) -> Array:
+    return np.rint(steps := weight / step, out=steps).astype(np.int8)
 
 
 def _levels(tokens: Node, least: float, greatest: float) -> Node:
