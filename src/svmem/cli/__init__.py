@@ -52,8 +52,14 @@ def _svmem(
     """Watch a video of any length, keep a bounded memory of it, and search it or answer questions from it."""
 
 
+def _skip_the_last_collection() -> None:
+    """It only delays the exit. But PyTorch's libraries would list what is left as leaks."""
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
-    atexit.register(gc.freeze)  # collecting every object on the way out only delays the exit
+    atexit.register(_skip_the_last_collection)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
