@@ -1,6 +1,8 @@
 """The size of a plain install, and `make demo` in a fresh clone against the released one. Models are downloaded before.
 
 python -m benchmarks.install
+
+It needs `python3.11` for the released one, whose PyTorch for the CPU may have no build for a later Python.
 """
 
 import shutil
@@ -21,7 +23,7 @@ def demo_seconds(commit, folder):
     clone = check_out(commit, folder / commit)
     (constraints := clone / "constraints.txt").write_text(ITS_PYAV if commit == COMMIT else "")
     settings = f"SVMEM_CACHE={clone / 'cache'}", f"PIP_CONSTRAINT={constraints}"
-    seconds, _ = run("env", *settings, "make", "-C", clone, "demo")
+    seconds, _ = run("env", *settings, "make", "-C", clone, "demo", *["PYTHON=python3.11"] * (commit == COMMIT))
     print(f"make demo at {commit}: an environment of {megabytes(clone / '.venv'):,.0f} MB")
     shutil.rmtree(clone)
     return seconds

@@ -16,6 +16,7 @@ FOOTAGE = Path(__file__).parents[2] / "shared" / "footage"
 
 HAS_TORCH = importlib.util.find_spec("torch") is not None
 NEEDING_TORCH = ["lab/training", "lab/workers/test_cluster.py", "models/test_encoder.py", "models/test_local.py"]
+NEEDING_TORCH += ["test_cuda.py"]
 collect_ignore = [] if HAS_TORCH else NEEDING_TORCH
 
 
@@ -70,7 +71,7 @@ def svmem(tmp_path):
             timeout=600,
             **{"stdin": subprocess.DEVNULL} | options,
         )
-        assert "Traceback" not in result.stderr, result.stderr
+        assert "Traceback" not in result.stderr and " leaked " not in result.stderr, result.stderr
         assert result.returncode == expect, result.stderr
         return result
 

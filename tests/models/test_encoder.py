@@ -129,10 +129,3 @@ def test_batches_are_padded_to_a_recorded_shape(monkeypatch, rows):
     monkeypatch.setattr(cuda_graphs, "record", record)
     batch = torch.arange(2.0 * rows).reshape(rows, 2)
     assert torch.equal(cuda_graphs.Replayer(torch.neg, torch.zeros(2), 4)(batch), -batch)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.filterwarnings("error:.*without CUDA graphs")
-def test_cuda_graphs_match_the_cpu():
-    on_gpu, on_cpu = (unit(load_encoder(device=device).tokens(PHOTOS)[:, 0]) for device in ("cuda", "cpu"))
-    assert (on_gpu * on_cpu).sum(axis=1).min() > 0.98

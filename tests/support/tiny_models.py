@@ -1,4 +1,4 @@
-"""Tiny random VideoLLMs with the architectures of the paper's."""
+"""Tiny random models with the architectures of the paper's."""
 
 import json
 
@@ -52,6 +52,13 @@ def tiny_internvl(folder):
     return _save_model(folder, config, images | {"crop_to_patches": True, "processor_class": "InternVLProcessor"})
 
 
+def tiny_siglip(folder):
+    _save_tokenizer(folder, {}, "")
+    tower = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.SiglipConfig(text_config=tower | {"vocab_size": 300}, vision_config=tower)
+    return _save_model(folder, config, {"image_processor_type": "SiglipImageProcessor"}, transformers.AutoModel)
+
+
 def _save_tokenizer(folder, names, image_markup):
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     backend = Tokenizer(models.BPE({symbol: number for number, symbol in enumerate(alphabet)}, []))
@@ -65,8 +72,8 @@ def _save_tokenizer(folder, names, image_markup):
     return {name: backend.token_to_id(token) for name, token in names.items()}
 
 
-def _save_model(folder, config, image_settings):
+def _save_model(folder, config, image_settings, kind=transformers.AutoModelForImageTextToText):
     torch.manual_seed(0)
-    transformers.AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
+    kind.from_config(config).save_pretrained(folder)
     (folder / "preprocessor_config.json").write_text(json.dumps(image_settings))
     return str(folder)
