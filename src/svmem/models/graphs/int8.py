@@ -52,14 +52,15 @@ def scaled_affine(tokens: Node, weight: Array, bias: Array) -> Node:
 
 def packed(weight: Array) -> Node:
     """Weights alone, in a quarter of the room, for where the time goes into reading them."""
-    scale = _reach(weight) / 127 + np.float32(1e-12)
+    scale = _reach(weight) / np.float32(127) + np.float32(1e-12)
     return ops.multiply(ops.convert(ops.constant(_in_steps(weight, scale)), np.float32), scale)
 
 
 def _rounded(weight: Array) -> tuple[Array, Array]:
     """Processors without VNNI add neighbouring products in 16 bits, so each pair must fit as well."""
     pairs = weight[:, ::2] + weight[:, 1::2]
-    row_scale = np.maximum(_reach(weight), _reach(pairs)) / 127 + np.float32(1e-20)
+    reach: Array = np.maximum(_reach(weight), _reach(pairs))
+    row_scale = reach / np.float32(127) + np.float32(1e-20)
     return _in_steps(weight, row_scale), row_scale
 
 
