@@ -17,16 +17,19 @@ from benchmarks.videos import moving_video, varied_video
 
 PARTICULAR, BROAD = "What colour is the chopping board?", "What is happening?"
 OF_THE_PAST = "What colour was the chopping board?"
+OF_THE_LIVE_VIDEO = "What colour is the skier's jacket?"
 FRAMES_BEFORE_ASKING, PAUSE_SECONDS = 20, 10
 
 
 def first_words(client, question):
     chat = {"model": "cam", "messages": [{"role": "user", "content": question}], "stream": True, "max_tokens": 32}
-    began, seconds = time.perf_counter(), None
+    began, seconds, text = time.perf_counter(), None, ""
     with client.stream("POST", "/v1/chat/completions", json=chat) as response:
         for line in response.raise_for_status().iter_lines():
-            if line.startswith("data: {") and json.loads(line[6:])["choices"][0]["delta"].get("content"):
-                seconds = seconds or time.perf_counter() - began
+            if line.startswith("data: {") and (piece := json.loads(line[6:])["choices"][0]["delta"].get("content")):
+                seconds, text = seconds or time.perf_counter() - began, text + piece
+    # "Not found" comes much sooner than an answer, and would flatter the ratio.
+    print(f"  {seconds:.2f} s: {text[:60]!r}")
     return seconds
 
 
@@ -67,11 +70,10 @@ def time_file(video):
 
 def time_live(video):
     theirs = [asked_live(released_command(), video, [BROAD])[0] for _ in range(2)]
-    for question in (BROAD, PARTICULAR):
-        first, *again = asked_live(SVMEM, video, [question] * 6)
+    for question in (BROAD, OF_THE_LIVE_VIDEO):
+        _, *again = asked_live(SVMEM, video, [question] * 6)
         name = f"the released server's first words / ours, {question!r} again (target: 15)"
         report(name, list(itertools.islice(itertools.cycle(theirs), len(again))), again)
-        print(f"  ours the first time: {first:.3g} s")
 
 
 def main(footage, parts):
