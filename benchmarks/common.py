@@ -13,6 +13,7 @@ from statistics import median
 import httpx2 as httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from svmem import Memory
 from svmem.common.cache import Cache
 from svmem.lab.data.dataset import Dataset
 from svmem.lab.evaluation.run import narrow
@@ -46,6 +47,12 @@ def run(*command):
     if process.returncode:
         sys.exit(f"failed: {' '.join(map(str, command))}")
     return time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def add_all(arrays, device="auto"):
+    memory = Memory(archive=0, device=device)
+    for second, array in enumerate(arrays):
+        memory.add(array, second)
 
 
 def timed(work):

@@ -5,18 +5,11 @@ python -m benchmarks.door_camera TRACKS
 
 from functools import partial
 
-from benchmarks.common import parser, report, rounds
+from benchmarks.common import add_all, parser, report, rounds
 from benchmarks.videos import arrays_of, moving_video
-from svmem import Memory
 
 DOORS = ("door-4.mp4", "door-5.mp4")
 MOVING_SECONDS = 240
-
-
-def add_all(arrays):
-    memory = Memory(archive=0)
-    for time, array in enumerate(arrays):
-        memory.add(array, time)
 
 
 def main(tracks):

@@ -5,18 +5,12 @@ python -m benchmarks.fixed_camera FOOTAGE
 
 from functools import partial
 
-from benchmarks.common import parser, report, rounds
+from benchmarks.common import add_all, parser, report, rounds
 from benchmarks.videos import arrays_of, fixed_camera_video, moving_video
 from svmem import Memory
 
 MINUTES = 2
 SECONDS = 60 * MINUTES
-
-
-def add_all(arrays):
-    memory = Memory(archive=0)
-    for time in range(SECONDS):
-        memory.add(arrays[time % len(arrays)], time)
 
 
 def watch(video):
@@ -27,7 +21,7 @@ def main(footage):
     for height in (1080, 360):
         videos = moving_video(footage, height, minutes=1), fixed_camera_video(footage, height)
         watch(videos[0])
-        adding = [partial(add_all, arrays_of(video)) for video in videos]
+        adding = [partial(add_all, (arrays_of(video) * SECONDS)[:SECONDS]) for video in videos]
         watching = [partial(watch, video) for video in videos]
         for name, works in (("from pixels (target: 4)", adding), ("with decoding", watching)):
             per_frame = ([seconds / SECONDS for seconds in column] for column in rounds(3, *works))

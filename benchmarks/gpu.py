@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from benchmarks.common import parser, report, rounds
+from benchmarks.common import add_all, parser, report, rounds
 from benchmarks.videos import arrays_of, moving_video
-from svmem import Memory, load_model
+from svmem import load_model
 from svmem.frame import StillPicture, thumbnail
 from svmem.models.encoder import load_encoder
 from svmem.models.encoder.base import LARGEST_BATCH
@@ -34,12 +34,7 @@ def time_graphs(frames):
 
 
 def time_adding(frames):
-    def add(device):
-        memory = Memory(archive=0, device=device)
-        for second, frame in enumerate(frames):
-            memory.add(frame, second)
-
-    columns = rounds(6, *(partial(add, device) for device in DEVICES))
+    columns = rounds(6, *(partial(add_all, frames, device) for device in DEVICES))
     report("Memory.add at 360p, CPU / CUDA", *([seconds / len(frames) for seconds in one[1:]] for one in columns))
 
 
